@@ -1,0 +1,78 @@
+"""The values that parameters may take, checked when benchopt builds a dataset, solver or objective."""
+
+import math
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
+
+from benchmark_utils.errors import BadInput
+
+
+class Rule(NamedTuple):
+    """`parse` returns a value in its usual form, or raises `ValueError` if it is not `allowed`."""
+
+    allowed: str
+    parse: Callable[[Any], Any]
+
+
+def _number(allowed: str, accepts: Callable[[float], bool], kind: type = float) -> Rule:
+    def parse(value: Any) -> Any:
+        # `float` also takes the strings that YAML makes of numbers such as 1e-4.
+        if isinstance(value, bool) or not accepts(float(value)):
+            raise ValueError
+        return kind(float(value))
+
+    return Rule(allowed, parse)
+
+
+def between(low: float, high: float) -> Rule:
+    return _number(f"a number from {low:g} to {high:g}", lambda value: low <= value <= high)
+
+
+def integer(low: int) -> Rule:
+    return _number(f"an integer of at least {low}", lambda value: value >= low and value.is_integer(), int)
+
+
+def one_of(*choices: Any) -> Rule:
+    names = [str(choice).lower() for choice in choices]
+    return Rule("one of " + ", ".join(map(str, choices)), lambda value: choices[names.index(str(value).lower())])
+
+
+def optional(rule: Rule) -> Rule:
+    return Rule(f"{rule.allowed}, or None", lambda value: None if str(value).lower() == "none" else rule.parse(value))
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str) or not value:
+        raise ValueError
+    return value
+
+
+TEXT = Rule("a name in quotes", _text)
+SWITCH = one_of(True, False)
+COUNT = integer(1)
+INTEGER = _number("an integer", lambda value: value.is_integer() and abs(value) < 2**53, int)
+POSITIVE = _number("a number above 0", lambda value: 0 < value < math.inf)
+NON_NEGATIVE = _number("a number of at least 0", lambda value: 0 <= value < math.inf)
+
+
+class Checked:
+    """A mixin for benchopt's classes that holds each parameter to its rule in `rules`."""
+
+    name: str
+    parameters: ClassVar[dict[str, Any]]
+    rules: ClassVar[dict[str, Rule]] = {}
+
+    def save_parameters(self, **parameters: Any) -> None:
+        parsed = {key: self._parse(key, value) for key, value in parameters.items()}
+        super().save_parameters(**parsed)  # type: ignore[misc]
+
+    def check(self) -> None:
+        """Raise `BadInput` for parameters that are valid alone but cannot be used."""
+
+    def _parse(self, key: str, value: Any) -> Any:
+        if key not in self.rules:
+            return value
+        try:
+            return self.rules[key].parse(value)
+        except (ValueError, TypeError):
+            raise BadInput(f"{self.name}: {key} must be {self.rules[key].allowed}; got {value!r}.") from None

@@ -1,0 +1,72 @@
+"""When to measure a solver, and when to stop it. No rule depends on the scale of the problem."""
+
+import math
+from typing import Any
+
+from benchopt.stopping_criterion import StoppingCriterion
+from benchopt.utils.terminal_output import RED, STATUS
+
+from benchmark_utils.compiler.threads import available_threads
+
+# benchopt discards a curve that ends as "diverged" or "error", so failures end under other names.
+STATUS["kept: diverged"] = ("diverged", RED)
+STATUS["kept: error"] = ("error", RED)
+
+_DIVERGED_ABOVE = 1e30
+_PATIENCE = 12
+
+
+def next_sample(iteration: int) -> int:
+    """Every iteration at first, then 10% apart."""
+    return iteration + 1 if iteration < 20 else math.ceil(1.1 * iteration)
+
+
+class Criterion(StoppingCriterion):
+    """Stops at the objective's `tol` or `budget`, and notes why in the last row's `status`.
+
+    A solver may end its own run by setting `ending` to a status.
+    """
+
+    def get_runner_instance(self, **options: Any) -> StoppingCriterion:
+        # The reference is computed here, before `--timeout` starts to count.
+        _ = options["solver"]._objective.metrics
+        # benchopt stores the first solver's strategy in a criterion, and all solvers share this one.
+        return StoppingCriterion.get_runner_instance(Criterion(), **options)
+
+    def get_next_stop_val(self, stop_val: Any) -> Any:
+        return super().get_next_stop_val(stop_val) if self.strategy == "tolerance" else next_sample(stop_val)
+
+    def should_stop(self, stop_val: Any, curve: list[dict[str, Any]]) -> tuple[bool, str, Any]:
+        curve[-1]["threads"] = available_threads()
+        if status := self._outcome(curve):
+            curve[-1]["status"] = status
+            return True, f"kept: {status}" if f"kept: {status}" in STATUS else "done", stop_val
+        stop, status, stop_val = super().should_stop(stop_val, curve)
+        if stop:
+            curve[-1]["status"] = status
+        return stop, status, stop_val
+
+    def check_convergence(self, curve: list[dict[str, Any]]) -> tuple[bool, float]:
+        return False, curve[-1]["time"] / self.solver._objective.budget
+
+    def _outcome(self, curve: list[dict[str, Any]]) -> str | None:
+        objective, last = self.solver._objective, curve[-1]
+        if not math.isfinite(last["objective_value"]) or last["objective_suboptimality"] > _DIVERGED_ABOVE:
+            return "diverged"
+        if last["objective_suboptimality"] <= objective.tol:
+            return "converged"
+        if ending := getattr(self.solver, "ending", None):
+            return ending
+        if last["time"] >= objective.budget:
+            return "budget"
+        return "stalled" if self.strategy == "run_once" or _has_stalled(curve) else None
+
+
+def _has_stalled(curve: list[dict[str, Any]]) -> bool:
+    """Whether the latest points, which span two thirds of a long run, are all the same."""
+    if len(curve) < _PATIENCE:
+        return False
+    values = [point["objective_value"] for point in curve[-_PATIENCE:]]
+    distances = [point["objective_distance"] for point in curve[-_PATIENCE:]]
+    is_moving = max(distances) - min(distances) > max(1e-9 * max(distances), 1e-13)
+    return max(values) - min(values) <= 1e-13 * abs(values[-1]) and not is_moving

@@ -1,0 +1,37 @@
+"""The inverse Cholesky factor of a small matrix. Unlike LAPACK's, it starts no threads and raises nothing."""
+
+import math
+
+import numpy as np
+
+from benchmark_utils.compiler.arrays import Planes, Vector
+from benchmark_utils.compiler.jit import jit
+from benchmark_utils.operators.dense import add_rows, multiply
+from benchmark_utils.vectors import dot
+
+
+@jit
+def whitener(matrix: Planes) -> tuple[Planes, bool]:
+    """The lower triangular `W` with `WᵀW = matrix⁻¹`, and whether the matrix is positive definite."""
+    size = len(matrix)
+    factor, overlaps = np.zeros((size, size)), np.empty(size)
+    for i in range(size):
+        multiply(factor[:i], matrix[i, :i], overlaps)
+        pivot = matrix[i, i] - dot(overlaps[:i], overlaps)
+        if not pivot > 0.0:
+            return factor, False
+        scale = 1.0 / math.sqrt(pivot)
+        for j in range(i):
+            overlaps[j] *= -scale
+        add_rows(factor[:i], overlaps, factor[i, :i])
+        factor[i, i] = scale
+    return factor, True
+
+
+@jit
+def solve_with(factor: Planes, right: Vector) -> Vector:
+    """`factorᵀ factor right`: the solution of a system, given the `whitener` of its matrix."""
+    whitened, solution = np.empty(len(factor)), np.zeros(right.size)
+    multiply(factor, right, whitened)
+    add_rows(factor, whitened, solution)
+    return solution

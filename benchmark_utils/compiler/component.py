@@ -1,0 +1,180 @@
+"""Objects whose methods are compiled, and are called through a table of addresses.
+
+Compiled code sees a `Component` only as its interface (`Operator`, `Loss`, `Penalty`). So a solver is
+compiled once for all problems and a kernel once for all solvers, not once per combination.
+"""
+
+import functools
+import inspect
+import typing
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numba
+import numpy as np
+from numba.core import cgutils, types
+from numba.experimental import structref
+from numba.extending import intrinsic, overload_method
+
+from benchmark_utils.compiler.jit import jit
+
+
+@structref.register
+class Handle(types.StructRef):
+    """Numba's view of a component. The first field is the method table, named after the interface."""
+
+    @property
+    def interface(self) -> type["Component"]:
+        return _INTERFACES[next(iter(self.field_dict))]
+
+
+structref.define_boxing(Handle, structref.StructRefProxy)
+
+_INTERFACES: dict[str, type["Component"]] = {}
+_LAYOUTS: dict[tuple[Any, ...], tuple[Any, np.ndarray]] = {}
+_SCALARS = {float: types.float64, int: types.int64, bool: types.boolean, None: types.none}
+
+
+class Component:
+    """A direct subclass is an interface; its own subclasses implement it.
+
+    The interface's public methods are compiled, with the types of their annotations. Fields are the keywords
+    given to `__init__`, starting with those that the interface annotates. Python and compiled code share
+    the arrays among them, but each has its own copy of the scalars.
+    """
+
+    signatures: ClassVar[dict[str, Any]]
+    _numba_type_: ClassVar[Handle]
+    _compiled: ClassVar[dict[str, Any]]
+
+    def __init_subclass__(cls) -> None:
+        if Component in cls.__bases__:
+            _declare_interface(cls)
+        own = {name: jit(vars(cls)[name]) for name in cls.signatures if name in vars(cls)}
+        cls._compiled = getattr(cls, "_compiled", {}) | own
+        for name, method in own.items():
+            setattr(cls, name, _callable_from_python(method, is_default=Component in cls.__bases__))
+
+    def __init__(self, **fields: Any) -> None:
+        vars(self).update(fields)
+        self._fields = fields
+        key = (type(self), *map(_type_key, fields.values()))
+        if key not in _LAYOUTS:
+            _LAYOUTS[key] = _compile(type(self), fields)
+        layout, table = _LAYOUTS[key]
+        self._concrete = _allocate(layout, (table, *fields.values()))
+        self._meminfo = self._concrete._meminfo
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (type(self), self._fields)
+
+
+def _restore(cls: type[Component], fields: dict[str, Any]) -> Component:
+    component = cls.__new__(cls)
+    Component.__init__(component, **fields)
+    return component
+
+
+def _type_key(value: Any) -> Any:
+    """A stand-in for `numba.typeof`, which is slow enough to show on the clock."""
+    return (value.dtype, value.ndim) if isinstance(value, np.ndarray) else type(value)
+
+
+def _numba_type(annotation: Any) -> Any:
+    if typing.get_origin(annotation) is tuple:
+        return types.Tuple([_numba_type(item) for item in typing.get_args(annotation)])
+    if typing.get_origin(annotation) is typing.Annotated:
+        return annotation.__metadata__[0]
+    if hasattr(annotation, "_field_defaults"):
+        return types.BaseTuple.from_types(list(_annotated_types(annotation).values()), annotation)
+    return _SCALARS.get(annotation) or annotation._numba_type_
+
+
+def _annotated_types(annotated: Any) -> dict[str, Any]:
+    hints = inspect.get_annotations(annotated).items()
+    return {name: _numba_type(hint) for name, hint in hints if typing.get_origin(hint) is not ClassVar}
+
+
+def _declare_interface(cls: type[Component]) -> None:
+    _INTERFACES[cls.__name__] = cls
+    cls._numba_type_ = Handle([(cls.__name__, types.intp[::1]), *_annotated_types(cls).items()])
+    cls.signatures = {}
+    for name, method in vars(cls).items():
+        if inspect.isfunction(method) and not name.startswith("_"):
+            *arguments, result = _annotated_types(method).values()
+            cls.signatures[name] = result(*arguments)
+            _make_virtual(name)
+
+
+def _callable_from_python(method: Any, is_default: bool) -> Callable[..., Any]:
+    @functools.wraps(method.py_func)
+    def call(self: Component, *arguments: Any) -> Any:
+        return method(self if is_default else self._concrete, *arguments)
+
+    return call
+
+
+def _compile(cls: type[Component], fields: dict[str, Any]) -> tuple[Any, np.ndarray]:
+    """Compile the methods for these fields; return their layout, and the table of addresses."""
+    declared = cls._numba_type_.field_dict
+    layout = Handle([*declared.items(), *((k, numba.typeof(v)) for k, v in fields.items() if k not in declared)])
+    addresses = []
+    for name, signature in cls.signatures.items():
+        method = cls._compiled[name]
+        is_default = method is layout.interface._compiled[name]
+        arguments = (cls._numba_type_ if is_default else layout, *signature.args)
+        method.compile(signature.return_type(*arguments))
+        result = method.overloads[arguments]
+        addresses.append(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+    return layout, np.array(addresses, dtype=np.intp)
+
+
+@jit
+def _allocate(layout: Any, values: tuple[Any, ...]) -> Any:
+    return _fill(structref.new(layout), values)
+
+
+@intrinsic
+def _fill(_: Any, handle: Any, values: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        fields = structref._Utils(context, builder, handle).get_data_struct(arguments[0])
+        for name, value in zip(handle.field_dict, cgutils.unpack_tuple(builder, arguments[1]), strict=True):
+            setattr(fields, name, value)
+        for kind, value in zip(signature.args, arguments, strict=True):
+            context.nrt.incref(builder, kind, value)
+        return arguments[0]
+
+    return handle(handle, types.Tuple(list(handle.field_dict.values()))), generate
+
+
+def call_address(context: Any, builder: Any, address: Any, signature: Any, arguments: Any) -> Any:
+    """Emit a call to the compiled function at `address`, passing on its exceptions."""
+    convention = context.call_conv
+    pointer = convention.get_function_type(signature.return_type, signature.args).as_pointer()
+    status, result = convention.call_function(
+        builder, builder.inttoptr(address, pointer), signature.return_type, signature.args, arguments
+    )
+    with cgutils.if_unlikely(builder, status.is_error):
+        convention.return_status_propagate(builder, status)
+    return result
+
+
+@functools.cache
+def _make_virtual(name: str) -> None:
+    @intrinsic
+    def call(_: Any, handle: Any, given: Any) -> Any:
+        declared = handle.interface.signatures[name]
+        slot = list(handle.interface.signatures).index(name)
+
+        def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+            fields = structref._Utils(context, builder, handle).get_data_struct(arguments[0])
+            table = context.make_array(types.intp[::1])(context, builder, fields[0])
+            address = builder.load(cgutils.gep(builder, table.data, slot))
+            values = [arguments[0], *cgutils.unpack_tuple(builder, arguments[1])]
+            return call_address(context, builder, address, declared.return_type(handle, *declared.args), values)
+
+        return declared.return_type(handle, types.Tuple(declared.args)), generate
+
+    @overload_method(Handle, name)
+    def resolve(handle, *arguments):  # type: ignore[no-untyped-def]  # Numba wants both signatures alike
+        return lambda handle, *arguments: call(handle, arguments)

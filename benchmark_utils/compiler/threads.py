@@ -1,0 +1,99 @@
+"""Splitting a kernel over threads, with results that do not depend on their number."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import numba
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from benchmark_utils.compiler.component import call_address
+from benchmark_utils.compiler.jit import jit, jit_with
+
+MAX_PARTS = 16
+_NANOSECONDS_PER_PART = 25_000
+_ENTRY = types.none(types.intp, types.intp)
+
+
+def available_threads() -> int:
+    """The threads this process may use. joblib and dask set these variables in their workers."""
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return min(numba.config.NUMBA_NUM_THREADS, int(limit) if limit.isdigit() and int(limit) else 10**6)
+
+
+@contextlib.contextmanager
+def threads(count: int) -> Iterator[None]:
+    """Run compiled kernels on `count` threads within the block."""
+    before = numba.get_num_threads()
+    numba.set_num_threads(count)
+    try:
+        yield
+    finally:
+        numba.set_num_threads(before)
+
+
+@jit
+def count_parts(nanoseconds: float, most: int) -> int:
+    """How many parts a job of about this duration is worth: a power of two, at most `most`."""
+    parts = 1
+    while 2 * parts <= min(most, MAX_PARTS, nanoseconds / _NANOSECONDS_PER_PART):
+        parts *= 2
+    return parts
+
+
+@jit
+def share(size: int, part: int, parts: int) -> tuple[int, int]:
+    """The range of items that falls to one part."""
+    return size * part // parts, size * (part + 1) // parts
+
+
+@intrinsic
+def _enter(_: Any, entry: Any, closure: Any, part: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return call_address(context, builder, arguments[0], _ENTRY, arguments[1:])
+
+    return types.none(types.intp, types.intp, types.intp), generate
+
+
+@jit_with(parallel=True)
+def _enter_each(entry: int, closure: int, parts: int) -> None:
+    if parts == 1:
+        _enter(entry, closure, 0)
+    else:
+        for part in numba.prange(parts):
+            _enter(entry, closure, part)
+
+
+@intrinsic
+def spread(typing_context: Any, work: Any, parts: Any, arguments: Any) -> Any:
+    """In compiled code, call `work(part, parts, *arguments)` for every part, across the threads.
+
+    A `prange` around each kernel would do the same, but takes seconds to compile every time.
+    """
+    closure_type = types.Tuple([types.intp, *map(types.unliteral, arguments)])
+    work_signature = work.get_call_type(typing_context, (types.intp, *closure_type), {})
+    runner = numba.typeof(_enter_each)
+    runner_signature = runner.get_call_type(typing_context, (types.intp,) * 3, {})
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        items = [values[1], *cgutils.unpack_tuple(builder, values[2])]
+        closure = cgutils.alloca_once_value(builder, context.make_tuple(builder, closure_type, items))
+
+        entry_type = context.call_conv.get_function_type(types.none, _ENTRY.args)
+        entry = cgutils.get_or_insert_function(builder.module, entry_type, builder.module.get_unique_name("part"))
+        entry.linkage = "internal"
+        inner = type(builder)(entry.append_basic_block())
+        address, part = context.call_conv.decode_arguments(inner, _ENTRY.args, entry)
+        unpacked = cgutils.unpack_tuple(inner, inner.load(inner.inttoptr(address, closure.type)))
+        context.get_function(work, work_signature)(inner, [part, *unpacked])
+        context.call_conv.return_native_none(inner)
+
+        addresses = [builder.ptrtoint(pointer, cgutils.intp_t) for pointer in (entry, closure)]
+        return context.get_function(runner, runner_signature)(builder, [*addresses, values[1]])
+
+    return types.none(work, types.intp, types.Tuple(closure_type.types[1:])), generate
+
+
+numba.set_num_threads(available_threads())

@@ -1,0 +1,25 @@
+"""Pieces that generated datasets share."""
+
+import numpy as np
+
+from benchmark_utils.compiler.arrays import Array, Planes
+from benchmark_utils.operators.base import Design
+from benchmark_utils.vectors import norm
+
+
+def predict(design: Design, x: Array) -> Planes:
+    z = np.empty(design.output_shape)
+    design.prepare().forward(np.array(x, dtype=np.float64).ravel(), z)
+    return z
+
+
+def with_noise(clean: Array, snr_db: float | None, generator: np.random.Generator) -> Array:
+    """Add white Gaussian noise, `snr_db` below the mean power of `clean`."""
+    if snr_db is None:
+        return clean
+    deviation = norm(clean.ravel()) / np.sqrt(clean.size) * 10 ** (-snr_db / 20)
+    return clean + deviation * generator.standard_normal(clean.shape)
+
+
+def one_hot(labels: Array, classes: int) -> Array:
+    return labels.ravel() == np.arange(classes)[:, None]

@@ -1,0 +1,77 @@
+"""What an operator offers: its description as data, and the compiled form that solvers apply."""
+
+import abc
+import math
+
+import numpy as np
+
+from benchmark_utils.compiler.arrays import Planes, Vector
+from benchmark_utils.compiler.component import Component
+from benchmark_utils.compiler.jit import jit
+from benchmark_utils.compiler.threads import count_parts, share, spread
+from benchmark_utils.losses import TILE, Loss
+
+
+@jit
+def _evaluate_part(part: int, parts: int, loss: Loss, z: Planes, slope: Planes, costs: Vector) -> None:
+    first, last = share(z.shape[1], part, parts)
+    total = 0.0
+    for lo in range(first, last, TILE):
+        total += loss.evaluate(z, slope, lo, min(lo + TILE, last))
+    costs[part] = total
+
+
+@jit
+def total_loss(loss: Loss, z: Planes, slope: Planes) -> float:
+    """Sum the loss over all measurements, and write its derivative into `slope`."""
+    costs = np.empty(count_parts(float(z.size), z.shape[1]))
+    spread(_evaluate_part, costs.size, (loss, z, slope, costs))
+    return costs.sum()
+
+
+class Operator(Component):
+    """A linear map from the unknowns to the predictions, ready to apply."""
+
+    def forward(self, x: Vector, z: Planes) -> None:
+        """Write `A x` into `z`."""
+        raise NotImplementedError
+
+    def adjoint(self, z: Planes) -> Vector:
+        """Return `Aᵀ z`."""
+        raise NotImplementedError
+
+    def pull_back(self, loss: Loss, x: Vector, z: Planes, slope: Planes) -> tuple[float, Vector]:
+        """Return `loss(A x)` and its gradient in `x`, leaving `z` and `slope` as the loss saw them."""
+        self.forward(x, z)
+        return total_loss(loss, z, slope), self.adjoint(slope)
+
+
+class Design(abc.ABC):
+    """The raw data that define an operator. Nothing is computed from them until `prepare`."""
+
+    @property
+    @abc.abstractmethod
+    def shape(self) -> tuple[int, ...]:
+        """The shape of the kernel or image."""
+
+    @property
+    @abc.abstractmethod
+    def output_shape(self) -> tuple[int, int]:
+        """The shape of `A x`: rows per measurement, and measurements."""
+
+    @property
+    def unknowns(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def max_blocks(self) -> int:
+        """Into how many blocks the measurements can be split."""
+        return self.output_shape[1]
+
+    @abc.abstractmethod
+    def prepare(self, narrow: bool = False) -> Operator:
+        """Build the operator. With `narrow`, `pull_back` may trade its early accuracy for speed."""
+
+    @abc.abstractmethod
+    def block(self, index: int, count: int, targets: Planes) -> tuple["Design", Planes]:
+        """Return one of `count` blocks of the measurements, with its share of `targets`."""

@@ -1,0 +1,38 @@
+"""A dense matrix, real or complex."""
+
+import dataclasses
+
+import numpy as np
+
+from benchmark_utils.compiler.arrays import Array, Planes
+from benchmark_utils.compiler.threads import share
+from benchmark_utils.operators.base import Design, Operator
+from benchmark_utils.operators.dense import Dense
+from benchmark_utils.operators.narrow import NarrowDense
+
+# Below this many bytes a matrix stays in cache, and a narrower copy does not pay for itself.
+_WORTH_NARROWING = 2**20
+
+
+@dataclasses.dataclass(frozen=True)
+class Matrix(Design):
+    """`planes` holds the real part and, for a complex matrix, the imaginary part."""
+
+    planes: Array
+    image_shape: tuple[int, ...]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.image_shape
+
+    @property
+    def output_shape(self) -> tuple[int, int]:
+        return self.planes.shape[:2]
+
+    def prepare(self, narrow: bool = False) -> Operator:
+        exact = Dense(self.planes)
+        return NarrowDense(exact) if narrow and self.planes.nbytes > _WORTH_NARROWING else exact
+
+    def block(self, index: int, count: int, targets: Planes) -> tuple[Design, Planes]:
+        lo, hi = share(self.planes.shape[1], index, count)
+        return Matrix(np.ascontiguousarray(self.planes[:, lo:hi]), self.image_shape), targets[:, lo:hi]

@@ -1,0 +1,40 @@
+"""What a result file keeps of a run's last iterate: enough to use it, and to draw every plot."""
+
+import math
+from typing import Any
+
+import numpy as np
+import scipy.special
+
+from benchmark_utils.compiler.arrays import Vector
+from benchmark_utils.data.synthesis import predict
+from benchmark_utils.operators.convolution import Convolution
+from benchmark_utils.problem import Problem
+from benchmark_utils.reference import Reference
+
+# Raise this, and teach the report the older layout, whenever an entry changes its meaning.
+FORMAT = 1
+
+
+def final_record(
+    problem: Problem, x: Vector, truth: Vector | None, reference: Reference, show_strip: bool
+) -> dict[str, Any]:
+    design = problem.design
+    size = math.prod(design.shape)
+    record = {"format": FORMAT, "x": x[:size].reshape(design.shape), "reference_stationarity": reference.stationarity}
+    if x.size > size:
+        record["intercept"] = x[size:]
+    if truth is not None:
+        record["truth"] = truth[:size].reshape(design.shape)
+    if reference.conditioning:
+        record["conditioning"] = dict(zip(("l", "L", "kappa"), reference.conditioning, strict=True))
+    if problem.loss.is_even:
+        record["measurements_per_unknown"] = design.output_shape[1] / size
+    if show_strip and isinstance(design, Convolution):
+        logits = predict(design, x)
+        record["strip"] = {
+            "signal": design.signals[0].astype(np.float32),
+            "labels": problem.loss.targets[:, : design.samples].copy(),
+            "predictions": scipy.special.softmax(logits[:, : design.samples], axis=0),
+        }
+    return record

@@ -1,0 +1,67 @@
+"""Xu and Kamilov's experiment: recover an image from the intensities of random measurements."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from benchmark_utils.adapter.dataset import ProblemDataset
+from benchmark_utils.adapter.parameters import COUNT, POSITIVE, TEXT, between, one_of, optional
+from benchmark_utils.data.images import load_image, resized_shape, sized_image
+from benchmark_utils.data.sizes import require_room_for_image
+from benchmark_utils.data.starts import STARTS, start
+from benchmark_utils.data.synthesis import predict, with_noise
+from benchmark_utils.losses import Intensity
+from benchmark_utils.operators.base import Design
+from benchmark_utils.operators.diffraction import CodedDiffraction
+from benchmark_utils.operators.matrix import Matrix
+
+# How many real matrices each operator stores.
+PLANES = {"gaussian": 1, "complex_gaussian": 2, "coded_diffraction": 0}
+
+
+class Dataset(ProblemDataset):
+    name = "phase_retrieval"
+    parameters = {
+        "image": ["phantom"],
+        "size": [50],
+        "ratio": [1.2],
+        "operator": ["gaussian"],
+        "snr_db": [None],
+        "init": ["flat"],
+        "penalty": ["tv"],
+        "reg": [5e-3],
+    }
+    rules = {
+        "image": TEXT,
+        "size": optional(COUNT),
+        "ratio": POSITIVE,
+        "operator": one_of(*PLANES),
+        "snr_db": optional(between(-100, 300)),
+        "init": one_of(*STARTS),
+    }
+    test_config = {"size": 8, "ratio": 4}
+
+    def check(self) -> None:
+        pixels = math.prod(resized_shape(load_image(self.image), self.size))
+        rows = self._count_measurements(pixels)
+        cause = f"phase_retrieval: size={self.size}, ratio={self.ratio}, operator={self.operator}"
+        require_room_for_image(pixels, rows, PLANES[self.operator] * rows * pixels, cause)
+
+    def get_data(self) -> dict[str, Any]:
+        generator, image = self.random_generator(), sized_image(self.image, self.size)
+        design = self._draw_design(image.shape, generator)
+        intensities = with_noise(np.square(predict(design, image)).sum(axis=0), self.snr_db, generator)
+        return self.pose(design, Intensity(intensities), image, start(self.init, design, intensities, generator))
+
+    def _count_measurements(self, pixels: int) -> int:
+        return max(round(self.ratio * pixels), 1) if PLANES[self.operator] else math.ceil(self.ratio) * pixels
+
+    def _draw_design(self, shape: tuple[int, ...], generator: np.random.Generator) -> Design:
+        """Every operator keeps the norm of an image, on average."""
+        pixels, planes = math.prod(shape), PLANES[self.operator]
+        rows = self._count_measurements(pixels)
+        if planes:
+            return Matrix(generator.normal(0, 1 / math.sqrt(planes * rows), (planes, rows, pixels)), shape)
+        masks = rows // pixels
+        return CodedDiffraction(generator.choice(np.array([1, 1j, -1, -1j]) / math.sqrt(masks), (masks, *shape)))

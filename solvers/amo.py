@@ -1,0 +1,36 @@
+"""Adaptive step size momentum (Vu and Raich, 2018, Algorithm 1)."""
+
+from collections.abc import Iterator
+
+from benchmark_utils.adapter.needs import SMOOTH
+from benchmark_utils.adapter.solver import IterativeSolver
+from benchmark_utils.compiler.arrays import Vector
+from benchmark_utils.compiler.jit import jit
+from benchmark_utils.model import Model
+from benchmark_utils.lines import spans_a_bowl
+from benchmark_utils.vectors import dot, quotient
+
+
+@jit
+def amo(f: Model) -> Iterator[Vector]:
+    w, g, dw = f.point(f.x0), f.direction(), f.direction()
+    while f.running:
+        f.aim(g, f.gradient_at(w))  # the iteration's one adjoint and one forward pass
+        u, v = dot(g.x, g.x), dot(dw.x, g.x)
+        A, B, D = f.curvatures(w, g, dw)  # gᵀHg, gᵀHΔw, ΔwᵀHΔw
+        if spans_a_bowl(A, B, D):
+            a, b = (D * u - B * v) / (A * D - B * B), (B * u - A * v) / (A * D - B * B)
+        else:
+            a, b = quotient(u, A), 0.0
+        w = f.descend(w, dw, a, g, b)  # Δw ← -a g + b Δw, then w ← w + Δw
+        yield w.x
+
+
+class Solver(IterativeSolver):
+    """Momentum with both steps chosen to minimise the local quadratic model."""
+
+    name = "AMO"
+    needs = (SMOOTH,)
+
+    def iterate(self, f: Model) -> Iterator[Vector]:
+        return amo(f)
