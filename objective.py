@@ -71,7 +71,9 @@ class Objective(Checked, BaseObjective):
     def get_one_result(self) -> dict[str, Vector]:
         return {"x": self._problem.x0}
 
-    def evaluate_result(self, x: Array, passes: float = math.nan, bits: float = math.nan, **more: float) -> dict[str, float]:
+    def evaluate_result(
+        self, x: Array, passes: float = math.nan, bits: float = math.nan, **more: float
+    ) -> dict[str, float]:
         metrics = self.metrics
         # On one thread, no idle worker is still spinning when the solver's clock restarts.
         with threads(1), np.errstate(all="ignore"):

@@ -1,4 +1,4 @@
-"""Refusing bad input with one line."""
+"""Failures that are reported in one line."""
 
 import click
 import psutil
@@ -8,6 +8,10 @@ class BadInput(click.ClickException):
     """benchopt's command line prints this as one line, with no traceback."""
 
     exit_code = 2
+
+
+class Interruption(Exception):
+    """A failure that says nothing about the solver. Its run is not cached, so the next command retries it."""
 
 
 def require_memory(size: float, cause: str) -> None:

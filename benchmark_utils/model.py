@@ -11,7 +11,16 @@ from benchmark_utils.lines import Direction, Point, advance, advance_part, curva
 from benchmark_utils.losses import Loss
 from benchmark_utils.operators.base import Operator, total_loss
 from benchmark_utils.penalties.base import Accuracy, Penalty
-from benchmark_utils.vectors import assign, combination, dot, largest_magnitude, norm, scaled, squared_distance, sum_of_rows
+from benchmark_utils.vectors import (
+    assign,
+    combination,
+    dot,
+    largest_magnitude,
+    norm,
+    scaled,
+    squared_distance,
+    sum_of_rows,
+)
 
 # Values this close, relatively, cannot be told apart with confidence.
 _NOISE = 1e-11

@@ -2,7 +2,7 @@
 
 import re
 
-_MARKUP, _LOOK_ALIKES, _ESCAPE = "<>\"&", "\uff1c\uff1e\uff02\uff06", "\u2060"
+_MARKUP, _LOOK_ALIKES, _ESCAPE = '<>"&', "\uff1c\uff1e\uff02\uff06", "\u2060"
 
 
 def harmless(name: str) -> str:

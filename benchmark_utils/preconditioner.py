@@ -63,7 +63,8 @@ def _correlate_excerpts(part: int, parts: int, signals: Array, lags: int, count:
 def autocorrelation(signals: Array, taps: int) -> Array:
     """`r[lag, d, e]`, the mean of `x[d, t + lag] * x[e, t]`, for as many lags as are worth their cost."""
     n_signals, channels, samples = signals.shape
-    worth = min(_LARGEST_FACTOR, int(3.0 * signals.size ** (1 / 3)))
+    # Factoring should cost a few passes at most, and applying the factor a fraction of one.
+    worth = min(_LARGEST_FACTOR, int(3.0 * signals.size ** (1 / 3)), max(n_signals * samples // taps, 8))
     lags, size = min(taps, max(2, worth // channels)), min(samples, _EXCERPT)
     count = min(-(-_SAMPLES_PER_ROW * max(lags * channels, 64) // size), n_signals * -(-samples // size))
     sums = np.zeros((count_parts(0.05 * count * size * lags * channels**2, count), lags * channels**2 + 1))

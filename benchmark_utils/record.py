@@ -1,5 +1,7 @@
 """What a result file keeps of a run's last iterate: enough to use it, and to draw every plot."""
 
+import functools
+import importlib.metadata
 import math
 from typing import Any
 
@@ -16,12 +18,23 @@ from benchmark_utils.reference import Reference
 FORMAT = 1
 
 
+@functools.cache
+def library_versions() -> dict[str, str]:
+    """The installed versions of the libraries whose speed is measured."""
+    names = ("benchopt", "numba", "numpy", "scipy", "rocket-fft", "scikit-learn", "pyproximal")
+    installed = {
+        package.name.lower().replace("_", "-"): package.version for package in importlib.metadata.distributions()
+    }
+    return {name: installed[name] for name in names if name in installed}
+
+
 def final_record(
     problem: Problem, x: Vector, truth: Vector | None, reference: Reference, show_strip: bool
 ) -> dict[str, Any]:
     design = problem.design
     size = math.prod(design.shape)
     record = {"format": FORMAT, "x": x[:size].reshape(design.shape), "reference_stationarity": reference.stationarity}
+    record["versions"] = library_versions()
     if x.size > size:
         record["intercept"] = x[size:]
     if truth is not None:

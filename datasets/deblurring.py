@@ -40,7 +40,9 @@ class Dataset(ProblemDataset):
     def get_data(self) -> dict[str, Any]:
         image = sized_image(self.image, self.size)
         design = Blur(self._load_blur(), image.shape, range(len(image)))
-        return self.pose(design, Squared(with_noise(predict(design, image), self.snr_db, self.random_generator())), image)
+        return self.pose(
+            design, Squared(with_noise(predict(design, image), self.snr_db, self.random_generator())), image
+        )
 
     def _load_blur(self) -> Array:
         """Arrays are used as given. Pictures have no units, so they are scaled to add up to one."""

@@ -46,7 +46,9 @@ class Dataset(ProblemDataset):
         design, observed, truth = self._read()
         if self.model == "linear":
             return self.pose(design, Squared([observed.real, observed.imag][: len(design.planes)]), truth)
-        return self.pose(design, Intensity(observed), truth, start(self.init, design, observed, self.random_generator()))
+        return self.pose(
+            design, Intensity(observed), truth, start(self.init, design, observed, self.random_generator())
+        )
 
     def _read(self) -> tuple[Matrix, Array, Array | None]:
         if not (self.matrix and self.observed):
@@ -63,11 +65,15 @@ class Dataset(ProblemDataset):
             raise BadInput(f"{self.observed} has shape {observed.shape}; it must be one row or column.")
         if observed.size != rows:
             cause = "the matrix looks transposed" if observed.size == unknowns else "it needs one for each row"
-            raise BadInput(f"{self.observed} has {observed.size} values, but {self.matrix} has shape {matrix.shape}: {cause}.")
+            raise BadInput(
+                f"{self.observed} has {observed.size} values, but {self.matrix} has shape {matrix.shape}: {cause}."
+            )
         if self.model == "intensity" and observed.max() <= 0:
             raise BadInput(f"{self.observed} has no positive intensity. For linear measurements use model=linear.")
         if self.width and unknowns % self.width:
-            raise BadInput(f"measurements: width must divide the {unknowns} columns of {self.matrix}; got {self.width}.")
+            raise BadInput(
+                f"measurements: width must divide the {unknowns} columns of {self.matrix}; got {self.width}."
+            )
         shape = (unknowns // self.width, self.width) if self.width else (unknowns,)
         planes = np.stack([matrix.real, matrix.imag]) if is_complex else matrix[None]
         return Matrix(planes, shape), observed.ravel(), self._read_truth(shape) if self.truth else None

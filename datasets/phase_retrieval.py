@@ -58,10 +58,8 @@ class Dataset(ProblemDataset):
         return max(round(self.ratio * pixels), 1) if PLANES[self.operator] else math.ceil(self.ratio) * pixels
 
     def _draw_design(self, shape: tuple[int, ...], generator: np.random.Generator) -> Design:
-        """Every operator keeps the norm of an image, on average."""
         pixels, planes = math.prod(shape), PLANES[self.operator]
         rows = self._count_measurements(pixels)
         if planes:
             return Matrix(generator.normal(0, 1 / math.sqrt(planes * rows), (planes, rows, pixels)), shape)
-        masks = rows // pixels
-        return CodedDiffraction(generator.choice(np.array([1, 1j, -1, -1j]) / math.sqrt(masks), (masks, *shape)))
+        return CodedDiffraction(generator.choice(np.array([1, 1j, -1, -1j]), (rows // pixels, *shape)))

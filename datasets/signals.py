@@ -51,7 +51,9 @@ class Dataset(ProblemDataset):
         y = self._shape_targets(targets.values, x.shape, inputs.values.shape)
         classes, labels = (np.empty(0), y) if self.loss == "squared" else self._label(y)
         outputs = len(classes) if self.loss == "multinomial" else y.shape[1]
-        require_room_for_kernel(*x.shape, self.taps, outputs, f"{self.inputs} with taps={self.taps} and {outputs} outputs")
+        require_room_for_kernel(
+            *x.shape, self.taps, outputs, f"{self.inputs} with taps={self.taps} and {outputs} outputs"
+        )
 
         signals = np.ascontiguousarray(x.transpose(0, 2, 1))
         design = Convolution(signals, self.taps, x.shape[1], outputs, self.shift, self.intercept)
@@ -94,5 +96,7 @@ class Dataset(ProblemDataset):
         if len(classes) == 1:
             raise BadInput(f"{self.targets} has a single class, {classes[0]}; loss={self.loss} needs at least two.")
         if self.loss == "logistic" and len(classes) > 2:
-            raise BadInput(f"{self.targets} has {len(classes)} classes; loss=logistic needs two. Use multinomial or squared.")
+            raise BadInput(
+                f"{self.targets} has {len(classes)} classes; loss=logistic needs two. Use multinomial or squared."
+            )
         return classes, labels.reshape(-1, 1)

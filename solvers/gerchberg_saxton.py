@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from benchmark_utils.adapter.needs import INTENSITIES
+from benchmark_utils.adapter.parameters import between
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.compiler.jit import jit
-from benchmark_utils.model import Model
 from benchmark_utils.conjugate_gradients import solve_hessian
-from benchmark_utils.adapter.parameters import between
-from benchmark_utils.preconditioner import identity
 from benchmark_utils.losses import Amplitude
+from benchmark_utils.model import Model
+from benchmark_utils.preconditioner import identity
 from benchmark_utils.problem import Problem
 
 
@@ -29,6 +29,7 @@ class Solver(IterativeSolver):
 
     name = "GerchbergSaxton"
     needs = (INTENSITIES,)
+    test_config = {"dataset": {"name": "phase_retrieval"}}
     parameters = {"tolerance": [1e-2]}
     rules = {"tolerance": between(0, 0.5)}
 

@@ -6,8 +6,8 @@ from benchmark_utils.accelerated import advance, begin
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.compiler.jit import jit
-from benchmark_utils.model import Model
 from benchmark_utils.continuation import first_stage, last_stage, next_stage
+from benchmark_utils.model import Model
 
 
 @jit

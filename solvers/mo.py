@@ -1,7 +1,7 @@
 """Polyak's heavy ball, as compared by Vu and Raich (2018)."""
 
-from math import sqrt
 from collections.abc import Iterator
+from math import sqrt
 
 from benchmark_utils.adapter.needs import SMOOTH, STRONGLY_CONVEX
 from benchmark_utils.adapter.solver import IterativeSolver

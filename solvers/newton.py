@@ -6,12 +6,12 @@ import numpy as np
 
 from benchmark_utils.adapter.needs import SMOOTH
 from benchmark_utils.adapter.solver import IterativeSolver
+from benchmark_utils.cholesky import solve_with, whitener
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.compiler.jit import jit
-from benchmark_utils.model import Model
-from benchmark_utils.cholesky import solve_with, whitener
 from benchmark_utils.conjugate_gradients import solve_hessian
 from benchmark_utils.lines import Point
+from benchmark_utils.model import Model
 from benchmark_utils.preconditioner import identity
 from benchmark_utils.vectors import assign, norm
 

@@ -6,19 +6,25 @@ from benchmark_utils.adapter.needs import INTENSITIES
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.compiler.jit import jit
-from benchmark_utils.model import Model
 from benchmark_utils.losses import Amplitude
+from benchmark_utils.model import Model
 from benchmark_utils.problem import Problem
 from benchmark_utils.spectrum import gram_bound
-from benchmark_utils.vectors import combination
+from benchmark_utils.vectors import combination, dot
 
 
 @jit
 def raf(f: Model, mu: float) -> Iterator[Vector]:
     """The gradient of the `Amplitude` loss is `Hᵀ (weights * (Hx - √y * phase(Hx)))`."""
-    x = f.x0
+    x, (cost, g) = f.x0, f.data_term(f.x0)
     while f.running:
-        x = combination(1.0, x, -mu, f.data_term(x)[1])
+        proposal = combination(1.0, x, -mu, g)
+        new_cost, new_g = f.data_term(proposal)
+        # Far from a solution the weights are larger, and the step that suits the end can diverge.
+        if new_cost > cost and dot(g, new_g) < -dot(g, g):
+            mu *= 0.7
+            continue
+        x, cost, g = proposal, new_cost, new_g
         yield x
 
 
@@ -27,6 +33,7 @@ class Solver(IterativeSolver):
 
     name = "RAF"
     needs = (INTENSITIES,)
+    test_config = {"dataset": {"name": "phase_retrieval"}}
 
     @property
     def beta(self) -> float:

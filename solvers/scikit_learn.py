@@ -70,11 +70,15 @@ class Solver(ProblemSolver):
         loss, strength = self.problem.loss, self.problem.reg / self.problem.weight
         if loss.name == "squared":
             self.ending = "stalled"
-            return Ridge(strength, fit_intercept=False, solver="cholesky", copy_X=False).fit(matrix, loss.targets.T).coef_
+            return (
+                Ridge(strength, fit_intercept=False, solver="cholesky", copy_X=False).fit(matrix, loss.targets.T).coef_
+            )
         # Given two classes, scikit-learn fits the difference of their kernels.
         is_pair = len(loss.targets) == 2
         solver = self.solver or ("newton-cholesky" if self.problem.x0.size <= 512 else "lbfgs")
-        model = LogisticRegression(C=(1 + is_pair) / strength, fit_intercept=False, solver=solver, tol=0, max_iter=iterations)
+        model = LogisticRegression(
+            C=(1 + is_pair) / strength, fit_intercept=False, solver=solver, tol=0, max_iter=iterations
+        )
         model.fit(matrix, loss.targets[0] if loss.name == "logistic" else loss.targets.argmax(axis=0))
         self.ending = "stalled" if model.n_iter_[0] < iterations else None
         return np.outer([-0.5, 0.5], model.coef_) if is_pair else model.coef_

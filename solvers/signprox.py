@@ -36,7 +36,7 @@ class Solver(StochasticSolver):
     """One-bit proximal gradient: the sign of the mean, or a majority vote of signs."""
 
     name = "signProx"
-    plateau = 1
+    plateau = 10
     parameters = StochasticSolver.parameters | {"aggregate": ["mean"]}
     rules = StochasticSolver.rules | {"aggregate": one_of("mean", "vote")}
 

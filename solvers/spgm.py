@@ -21,7 +21,8 @@ class Solver(StochasticSolver):
     """Stochastic proximal gradient. It sends floats both ways."""
 
     name = "SPGM"
-    plateau = 100
+    plateau = 300
+    settles = True
 
     def upload(self, gap: Vector, key: int) -> Array:
         return self.as_floats(gap)

@@ -1,25 +1,23 @@
 """What makes a stored result or reference out of date."""
 
 import functools
-import importlib.metadata
 
 import joblib
 
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.compiler.jit import CACHE, ROOT, source_hash
 from benchmark_utils.problem import Problem
+from benchmark_utils.record import library_versions
 from benchmark_utils.reference import Reference, find_reference
 
 _SHARED = ROOT / "benchmark_utils"
-_TIMED_LIBRARIES = {"numba", "numpy", "scipy", "rocket-fft", "scikit-learn", "pyproximal"}
 
 
 @functools.cache
 def code_fingerprint() -> str:
     """Changes with the shared code, reports aside, and with the libraries whose speed is measured."""
     sources = sorted(file for file in _SHARED.rglob("*.py") if file.parent.name != "report")
-    installed = sorted((d.name, d.version) for d in importlib.metadata.distributions() if d.name in _TIMED_LIBRARIES)
-    return joblib.hash((source_hash(*sources), installed))
+    return joblib.hash((source_hash(*sources), library_versions()))
 
 
 def data_fingerprint(problem: Problem, truth: Vector | None) -> str:

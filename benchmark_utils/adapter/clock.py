@@ -13,8 +13,8 @@ import numpy as np
 
 from benchmark_utils.compiler.arrays import Array
 
-# A stretch also ends after this long, or when its copies grow this large.
-_SECONDS, _BYTES = 0.1, 2**26
+# A stretch ends at whichever comes first.
+_SECONDS, _SAMPLES, _BYTES = 0.1, 48, 2**26
 
 
 class Sample(NamedTuple):
@@ -27,7 +27,7 @@ class Clock:
     """A solver calls `tick` after each iteration, and stops when it returns false.
 
     `measure` takes a sample and tells whether the run goes on; `counters` adds to each sample's result.
-    Sampling starts at iteration `first`, and a stretch holds at most `stretch` samples.
+    Sampling starts at iteration `first`. A rehearsal measures every sample at once.
     """
 
     def __init__(
@@ -36,10 +36,10 @@ class Clock:
         schedule: Callable[[int], int],
         counters: Callable[[], dict[str, float]],
         measure: Callable[[Sample], bool],
-        stretch: int = 48,
+        is_rehearsal: bool = False,
     ) -> None:
-        self.iteration, self.next_sample, self.running = 0, first, True
-        self._schedule, self._counters, self._measure, self._stretch = schedule, counters, measure, stretch
+        self.iteration, self.next_sample, self.running, self.is_rehearsal = 0, first, True, is_rehearsal
+        self._schedule, self._counters, self._measure = schedule, counters, measure
         self._pending: list[Sample] = []
         self._seconds = self._stretch_start = 0.0
         self._measured = -1
@@ -60,7 +60,11 @@ class Clock:
         if self.iteration == self.next_sample:
             self._sample()
             count = len(self._pending)
-            if self._seconds - self._stretch_start > _SECONDS or count >= self._stretch or count * x.nbytes > _BYTES:
+            if (
+                self._seconds - self._stretch_start > _SECONDS
+                or count >= (1 if self.is_rehearsal else _SAMPLES)
+                or count * x.nbytes > _BYTES
+            ):
                 self._measure_pending()
             self._resumed = time.perf_counter()
         return self.running

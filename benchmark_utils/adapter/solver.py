@@ -15,12 +15,9 @@ from benchmark_utils.adapter.needs import Need
 from benchmark_utils.adapter.parameters import Checked
 from benchmark_utils.adapter.stopping import next_sample
 from benchmark_utils.compiler.arrays import Vector
+from benchmark_utils.errors import Interruption
 from benchmark_utils.model import Model
 from benchmark_utils.problem import Problem
-
-
-class Interruption(Exception):  # noqa: N818
-    """A failure that says nothing about the solver. Its run is not cached, so the next command retries it."""
 
 
 class ProblemSolver(Checked, BaseSolver):
@@ -89,7 +86,7 @@ class IterativeSolver(ProblemSolver):
     def pre_run_hook(self, callback: Any) -> None:
         """Compile, by two untimed iterations. benchopt's `warm_up` would do so for the first dataset only."""
         self.reset()
-        clock = Clock(2, self.get_next, self.counters, lambda sample: False, stretch=1)
+        clock = Clock(2, self.get_next, self.counters, lambda sample: False, is_rehearsal=True)
         # The timed run meets the same failure, and reports it.
         with contextlib.suppress(Exception), np.errstate(all="ignore"):
             self.solve(clock)

@@ -1,12 +1,13 @@
 """What SPGM and signProx share: their parameters, and running a `Rule` in one process or on many."""
 
-import importlib.util
+import math
 from typing import Any, ClassVar
 
 from benchmark_utils.adapter.clock import Clock
 from benchmark_utils.adapter.parameters import COUNT, NON_NEGATIVE, POSITIVE, between, one_of, optional
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.arrays import Array
+from benchmark_utils.distributed.team import Team, launcher
 from benchmark_utils.errors import BadInput
 from benchmark_utils.model import Model
 from benchmark_utils.problem import Problem
@@ -19,6 +20,8 @@ class StochasticSolver(IterativeSolver):
     """Subclasses are a `Rule`. Their default step stays near its first value for `plateau` rounds."""
 
     plateau: ClassVar[float]
+    # Whether a constant step converges once nothing is random.
+    settles: ClassVar[bool] = False
     parameters: ClassVar[dict[str, Any]] = {
         "sampling": [None],
         "batch": [None],
@@ -53,8 +56,8 @@ class StochasticSolver(IterativeSolver):
             raise BadInput(f"{self.name}: n_workers and blocks split the data; sampling must be data, not {self.mode}.")
         if self.blocks and self.blocks < self.n_workers:
             raise BadInput(f"{self.name}: blocks must be at least n_workers ({self.n_workers}); got {self.blocks}.")
-        if self.n_workers > 1 and not importlib.util.find_spec("mpi4py"):
-            raise BadInput(f"{self.name}: n_workers > 1 needs MPI. Install it with: pip install mpi4py mpich")
+        if self.n_workers > 1:
+            launcher(self.n_workers)
 
     def skip(self, problem: Problem) -> tuple[bool, str | None]:
         components, batch = self._sizes(problem)
@@ -67,34 +70,40 @@ class StochasticSolver(IterativeSolver):
         if self.mode == "data":
             blocks = self.blocks or (self.n_workers if self.n_workers > 1 else min(4, problem.design.max_blocks))
             return blocks, self.batch or blocks
-        return problem.penalty.components if self.mode == "penalty" else self.batch or 1, self.batch or 1
+        if self.mode == "penalty":
+            return problem.penalty.components, self.batch or math.ceil(problem.penalty.components / 2)
+        return self.batch or 1, self.batch or 1
 
     def solve(self, clock: Clock) -> None:
         components, batch = self._sizes(self.problem)
         share = batch / components if self.mode == "data" else 1.0
         f = None if self.step and self.mode == "data" else self.problem.prepare()
-        steps = steps_from_data(f, share, self.plateau) if f and not self.step else Steps(self.step)
+        plateau = math.inf if self.settles and components == 1 and self.mode != "noise" else self.plateau
+        steps = steps_from_data(f, share, plateau) if f and not self.step else Steps(self.step)
         plan = Plan(self.problem.x0, components, batch, steps, self._seed)
         set_up = f.count_passes() if f else 0.0
 
-        if self.n_workers > 1:
-            raise NotImplementedError
-        sampling, network = self._sampling(f, plan, clock), InProcess(components)
-        residuals = sampling.mean_residuals if isinstance(sampling, NoiseSampling) else dict
-        self._count = lambda: {"passes": set_up + 2 * share * clock.iteration, "bits": network.bits, **residuals()}
-        all(map(clock.tick, rounds(self, plan, sampling, network)))
+        # The warm-up compiles in this process, for the ranks to load.
+        network = Team(self.n_workers) if self.n_workers > 1 and not clock.is_rehearsal else InProcess(components)
+        self._count = lambda: {"passes": set_up + 2 * share * clock.iteration, "bits": network.bits}
+        if isinstance(network, Team):
+            network.run(self, plan, self.problem, clock)
+        else:
+            self._source = self._sampling(f, plan, clock)
+            all(map(clock.tick, rounds(self, plan, self._source, network)))
 
     def _sampling(self, f: Model | None, plan: Plan, clock: Clock) -> Sampling:
         if f is None or self.mode == "data":
             with clock.paused():
-                blocks = [self.problem.block(k, plan.components) for k in range(plan.components)]
-            return DataSampling({k: block.prepare() for k, block in enumerate(blocks)})
+                blocks = {k: self.problem.block(k, plan.components) for k in range(plan.components)}
+            return DataSampling(blocks)
         if self.mode == "penalty":
             return PenaltySampling(f)
         return NoiseSampling(f, self.sigma, self.density, self.random_generator().spawn(1)[0])
 
     def counters(self) -> dict[str, float]:
-        return self._count()
+        return self._count() | (self._source.mean_residuals() if isinstance(self._source, NoiseSampling) else {})
 
     def reset(self) -> None:
         self._count = lambda: {"passes": 0.0, "bits": 0.0}
+        self._source: Sampling | None = None

@@ -17,8 +17,8 @@ _PATIENCE = 12
 
 
 def next_sample(iteration: int) -> int:
-    """Every iteration at first, then 10% apart."""
-    return iteration + 1 if iteration < 20 else math.ceil(1.1 * iteration)
+    """Every iteration at first, then 10% apart, then 20%: benchopt's 100 points reach half a million."""
+    return iteration + 1 if iteration < 18 else math.ceil((1.1 if iteration < 3000 else 1.2) * iteration)
 
 
 class Criterion(StoppingCriterion):

@@ -37,7 +37,9 @@ def read_table(path: Path, columns: str, allow_text: bool) -> Array:
     # NumPy's `savetxt` writes the header as a comment.
     heading = heading or [Row(n, _split(text, separator)) for n, text in comments.items() if n < data[0].line][-1:]
     width = collections.Counter(len(row.cells) for row in data).most_common(1)[0][0]
-    header = heading[-1].cells if heading and (len(heading[-1].cells) >= width or heading[-1].line not in comments) else []
+    header = (
+        heading[-1].cells if heading and (len(heading[-1].cells) >= width or heading[-1].line not in comments) else []
+    )
     for row in data:
         if len(row.cells) > max(width, len(header)):
             raise BadInput(f"line {row.line} has {len(row.cells)} cells; the others have {width}.")
@@ -55,13 +57,17 @@ def _find_separator(lines: list[str]) -> str:
         if not any("," in cell and not _NUMBER.fullmatch(cell) for line in sample for cell in line.split()):
             return " "
     if not any("," in line for line in sample):
-        return "\n" if not any("," in _QUOTED.sub("q", line) for line in lines[-1:]) and '"' not in "".join(lines[-200:]) else ","
+        return (
+            "\n"
+            if not any("," in _QUOTED.sub("q", line) for line in lines[-1:]) and '"' not in "".join(lines[-200:])
+            else ","
+        )
     numeric = [bool(_NUMBER.fullmatch(line.strip())) for line in lines]
     if not all(numeric[len(lines) // 2 :]):
         return ","
     # Rows such as "1,5" are two integers, or one number with a decimal comma. A header tells which.
     first = numeric.index(True)
-    if first and "," in lines[first - 1] or not all(numeric[first:]):
+    if (first and "," in lines[first - 1]) or not all(numeric[first:]):
         return ","
     if first or not all("," in line for line in lines):
         return "\n"
@@ -72,7 +78,9 @@ def _split(line: str, separator: str) -> list[str]:
     if separator == "\n":
         return [line.strip()]
     line = " ".join(line.split()) if separator == " " else line
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if '"' in line else line.split(separator)
+    cells = (
+        next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if '"' in line else line.split(separator)
+    )
     cells = [cell.strip() for cell in cells]
     while len(cells) > 1 and not cells[-1]:
         cells.pop()
@@ -105,9 +113,13 @@ def _split_off_heading(rows: list[Row], columns: str) -> tuple[list[Row], list[R
     if start is None:
         raise BadInput("found no rows of numbers.")
     first = rows[start].cells
-    is_counting = len(first) > 1 and [cell for cell in first if cell] == [str(i) for i in range(len(first) - (not first[0]))]
+    is_counting = len(first) > 1 and [cell for cell in first if cell] == [
+        str(i) for i in range(len(first) - (not first[0]))
+    ]
     if start == 0 and is_counting and not any(cell.isdigit() for cell in typical[not first[0] :]):
-        raise BadInput(f"line {rows[0].line} may be data or numbered column names. Give the columns names, or write 0.0.")
+        raise BadInput(
+            f"line {rows[0].line} may be data or numbered column names. Give the columns names, or write 0.0."
+        )
     return rows[:start], rows[start:]
 
 
@@ -115,7 +127,9 @@ def _choose_columns(columns: str, header: list[str], width: int) -> list[int]:
     present = f"its columns are {', '.join(filter(None, header))}" if header else f"it has no header; use 1 to {width}"
     if not columns:
         if header and not header[0]:
-            raise BadInput(f"the first column has no name and may be an index. Name those to use, as file::a,b; {present}.")
+            raise BadInput(
+                f"the first column has no name and may be an index. Name those to use, as file::a,b; {present}."
+            )
         return list(range(max(width, len(header))))
     chosen = []
     for name in [columns] if _plain(columns) in map(_plain, header) else columns.split(","):

@@ -34,7 +34,9 @@ class Blur(Design):
 
     def frequency_response(self) -> Array:
         padded = np.zeros(self.image_shape)
-        offsets = ((np.arange(size) - size // 2) % side for size, side in zip(self.psf.shape, padded.shape, strict=True))
+        offsets = (
+            (np.arange(size) - size // 2) % side for size, side in zip(self.psf.shape, padded.shape, strict=True)
+        )
         np.add.at(padded, np.ix_(*offsets), self.psf)
         return scipy.fft.rfft2(padded)
 
@@ -86,7 +88,9 @@ class Filter(Operator):
 
     def __init__(self, response: Array, width: int, first_row: int) -> None:
         parts = count_parts(3.0 * response.size, min(response.shape) // 32)
-        super().__init__(response=response, spectrum=np.empty_like(response), width=width, first_row=first_row, parts=parts)
+        super().__init__(
+            response=response, spectrum=np.empty_like(response), width=width, first_row=first_row, parts=parts
+        )
 
     def forward(self, x: Vector, z: Planes) -> None:
         _filter(self, x, np.int64(0), z[0], self.first_row, 1.0)

@@ -66,10 +66,10 @@ def best_fft_length(outputs: int, channels: int, taps: int, signals: int, sample
     def cost(length: int) -> float:
         blocks = signals * math.ceil(samples / (length - taps + 1))
         transform = 0.12 * length * math.log2(length)
-        mixing = 0.2 * length * (1.0 if pairs * length < 2**16 else 1.5)
+        mixing = 0.1 * length * (1.0 if pairs * length < 2**14 else 1.5)
         # The signals' own transforms are shared out over the passes of a short run.
-        each_block = (outputs + channels / 12) * transform + pairs * (mixing + 12)
-        return 4000 + blocks * each_block + pairs * (transform + 0.5 * length)
+        each_block = (outputs + channels / 12) * transform + pairs * (mixing + 2)
+        return 4000 + blocks * each_block + pairs * (transform + 0.5 * length) * (1 + min(blocks // 16, 8))
 
     span = samples + taps
     lengths = [f * 2**e for f in (4, 5, 6) for e in range(3, span.bit_length() + 3) if f * 2**e >= taps]

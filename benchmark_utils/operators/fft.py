@@ -1,6 +1,7 @@
 """Unnormalised transforms of 2-D arrays, for compiled code.
 
 With `conjugate`, a spectrum is the conjugate of the usual one, which turns products into correlations.
+The rows of a real transform's spectra may be longer than needed.
 """
 
 import numpy as np
@@ -15,12 +16,12 @@ STRIP = 16
 
 @jit
 def rfft_rows(values: Array, spectra: Array, conjugate: bool) -> None:
-    rocket_fft.r2c(values, spectra, np.ones(1, np.int64), not conjugate, 1.0, 1)
+    rocket_fft.r2c(values, spectra[:, : values.shape[1] // 2 + 1], np.ones(1, np.int64), not conjugate, 1.0, 1)
 
 
 @jit
 def irfft_rows(spectra: Array, values: Array, conjugate: bool) -> None:
-    rocket_fft.c2r(spectra, values, np.ones(1, np.int64), conjugate, 1.0, 1)
+    rocket_fft.c2r(spectra[:, : values.shape[1] // 2 + 1], values, np.ones(1, np.int64), conjugate, 1.0, 1)
 
 
 @jit

@@ -95,7 +95,12 @@ class NarrowDense(Operator):
         # The origin with a zero slope is an exact anchor that costs no pass.
         anchor = Anchor(np.zeros(unknowns), np.zeros(output_shape), np.zeros(output_shape), np.zeros(unknowns))
         super().__init__(
-            exact=exact, parts=exact.parts, levels=levels, scales=scales, anchor=anchor, previous=np.full(unknowns, np.inf)
+            exact=exact,
+            parts=exact.parts,
+            levels=levels,
+            scales=scales,
+            anchor=anchor,
+            previous=np.full(unknowns, np.inf),
         )
 
     def forward(self, x: Vector, z: Planes) -> None:
@@ -119,7 +124,11 @@ class NarrowDense(Operator):
         for j in range(x.size):
             change[j] = (x[j] - anchor.x[j]) / length if length else 0.0
         sums, costs = np.zeros((self.parts, x.size)), np.empty(self.parts)
-        spread(_pull_back_change, self.parts, (self.levels, self.scales, anchor, loss, change, length, z, slope, sums, costs))
+        spread(
+            _pull_back_change,
+            self.parts,
+            (self.levels, self.scales, anchor, loss, change, length, z, slope, sums, costs),
+        )
         gradient = sum_of_rows(sums)
         add_to(gradient, 1.0, anchor.gradient)
         return costs.sum(), gradient

@@ -1,15 +1,17 @@
 """Convolution by FFT on overlapping blocks, whose spectra are stored. Best for long kernels."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from benchmark_utils.compiler.arrays import Array, Planes, Vector
 from benchmark_utils.compiler.jit import jit, kernel
+from benchmark_utils.compiler.lanes import LANES, add_product, add_sum, aligned, empty_sum, load
 from benchmark_utils.compiler.threads import count_parts, share, spread
 from benchmark_utils.operators.base import Operator
 from benchmark_utils.operators.fft import irfft_rows, rfft_rows
-from benchmark_utils.vectors import add_to, assign, copy_window, fill
+from benchmark_utils.vectors import add_to, assign, copy_window, fill, scaled
 
 
 class Blocks(NamedTuple):
@@ -19,8 +21,12 @@ class Blocks(NamedTuple):
     hop: int
     samples: int
     per_signal: int
-    # Blocks transformed in one call: the FFT vectorises across them.
+    total: int
+    # Blocks handled together: the FFT vectorises across them.
     batch: int
+    channels: int
+    # The frequencies of a block, rounded up to whole registers.
+    width: int
 
 
 @kernel
@@ -29,33 +35,65 @@ def _outputs_of(block: int, blocks: Blocks) -> tuple[int, int]:
     return signal * blocks.samples + start, signal * blocks.samples + min(start + blocks.hop, blocks.samples)
 
 
+@jit
+def _spectrum_rows(rows: int, blocks: Blocks) -> Array:
+    return aligned(np.zeros(rows * blocks.width + LANES, np.complex128)).reshape(rows, blocks.width)
+
+
 @kernel
-def _add_products(out: Array, left: Array, i: int, i_step: int, right: Array, j: int, j_step: int, count: int) -> None:
-    """`out += Σ left[i + n * i_step] * right[j + n * j_step]` for `n < count`, four rows to a sweep."""
-    for _ in range(count // 4):
-        a0, a1, a2, a3 = left[i], left[i + i_step], left[i + 2 * i_step], left[i + 3 * i_step]
-        b0, b1, b2, b3 = right[j], right[j + j_step], right[j + 2 * j_step], right[j + 3 * j_step]
-        for f in range(out.size):
-            out[f] += a0[f] * b0[f] + a1[f] * b1[f] + a2[f] * b2[f] + a3[f] * b3[f]
-        i, j = i + 4 * i_step, j + 4 * j_step
-    for n in range(count % 4):
-        a0, b0 = left[i + n * i_step], right[j + n * j_step]
-        for f in range(out.size):
-            out[f] += a0[f] * b0[f]
+def _mix(out: Array, spectra: Array, other: Array, count: int, count_step: int, terms: int, term_step: int) -> None:
+    """At each frequency, `out[i, c] += Σ spectra[i * count_step + k * term_step] * other[k, c]` over `k < terms`.
+
+    `out` and `other` have a row per pair of indices. `spectra` is (frequencies / LANES, rows, LANES), so
+    that it streams from memory in order. Four values of `i` share each load of `other`.
+    """
+    width, outputs = out.shape[1], len(out) // count
+    for tile in range(len(spectra)):
+        x, frequency = spectra[tile], tile * LANES
+        for i in range(0, count, 4):
+            spare = count - 1 - i
+            i1, i2, i3 = min(1, spare) * count_step, min(2, spare) * count_step, min(3, spare) * count_step
+            for c in range(outputs):
+                s0 = s1 = s2 = s3 = empty_sum()
+                for k in range(terms):
+                    factor, row = load(other, (k * outputs + c) * width + frequency), i * count_step + k * term_step
+                    s0 = add_product(s0, load(x, row * LANES), factor)
+                    s1 = add_product(s1, load(x, (row + i1) * LANES), factor)
+                    s2 = add_product(s2, load(x, (row + i2) * LANES), factor)
+                    s3 = add_product(s3, load(x, (row + i3) * LANES), factor)
+                target = (i * outputs + c) * width + frequency
+                add_sum(out, target, s0)
+                if spare >= 1:
+                    add_sum(out, target + outputs * width, s1)
+                if spare >= 2:
+                    add_sum(out, target + 2 * outputs * width, s2)
+                if spare >= 3:
+                    add_sum(out, target + 3 * outputs * width, s3)
+
+
+@kernel
+def _interleave(spectra: Array, first: int, rows: Array) -> None:
+    for tile in range(len(spectra)):
+        for i in range(len(rows)):
+            for lane in range(LANES):
+                spectra[tile, first + i, lane] = rows[i, tile * LANES + lane]
 
 
 @jit
 def _transform_signals(part: int, parts: int, signals: Array, shift: int, blocks: Blocks, spectra: Array) -> None:
-    channels = signals.shape[1]
-    windows = np.empty((blocks.batch, blocks.length))
+    group = max(8192 // blocks.length, 4)
+    windows, transforms = np.empty((group, blocks.length)), _spectrum_rows(group, blocks)
     first, last = share(len(spectra), part, parts)
-    for start in range(first, last, blocks.batch):
-        count = min(blocks.batch, last - start)
-        for i in range(count):
-            block, d = divmod(start + i, channels)
-            m, position = divmod(block, blocks.per_signal)
-            copy_window(windows[i], signals[m, d], (position + 1) * blocks.hop + shift - blocks.length)
-        rfft_rows(windows[:count], spectra[start : start + count], False)
+    for batch in range(first, last):
+        rows = min(blocks.batch, blocks.total - batch * blocks.batch) * blocks.channels
+        for start in range(0, rows, group):
+            count = min(group, rows - start)
+            for i in range(count):
+                block, d = divmod(start + i, blocks.channels)
+                m, position = divmod(batch * blocks.batch + block, blocks.per_signal)
+                copy_window(windows[i], signals[m, d], (position + 1) * blocks.hop + shift - blocks.length)
+            rfft_rows(windows[:count], transforms[:count], False)
+            _interleave(spectra[batch], start, transforms[:count])
 
 
 @jit
@@ -65,16 +103,18 @@ def _store_spectra(parts: int, signals: Array, shift: int, blocks: Blocks, spect
 
 @jit
 def _filter(part: int, parts: int, spectra: Array, blocks: Blocks, responses: Array, z: Planes) -> None:
-    outputs, channels = len(z), len(responses) // len(z)
-    products = np.empty((blocks.batch * outputs, spectra.shape[1]), np.complex128)
-    windows = np.empty((blocks.batch * outputs, blocks.length))
-    first, last = share(len(spectra) // channels, part, parts)
-    for start in range(first, last, blocks.batch):
-        rows = min(blocks.batch, last - start) * outputs
-        for row in range(rows):
-            block, c = start + row // outputs, row % outputs
-            fill(products[row], 0.0)
-            _add_products(products[row], spectra, block * channels, 1, responses, c * channels, 1, channels)
+    outputs, channels = len(z), blocks.channels
+    products, windows = (
+        _spectrum_rows(blocks.batch * outputs, blocks),
+        np.empty((blocks.batch * outputs, blocks.length)),
+    )
+    first, last = share(len(spectra), part, parts)
+    for batch in range(first, last):
+        start = batch * blocks.batch
+        count = min(blocks.batch, blocks.total - start)
+        rows = count * outputs
+        fill(products.ravel(), 0.0)
+        _mix(products[:rows], spectra[batch], responses, count, channels, channels, np.int64(1))
         irfft_rows(products[:rows], windows[:rows], False)
         for row in range(rows):
             lo, hi = _outputs_of(start + row // outputs, blocks)
@@ -83,56 +123,78 @@ def _filter(part: int, parts: int, spectra: Array, blocks: Blocks, responses: Ar
 
 @jit
 def _correlate(part: int, parts: int, spectra: Array, blocks: Blocks, z: Planes, sums: Array) -> None:
-    outputs, channels = len(z), sums.shape[1] // len(z)
-    transforms = np.empty((blocks.batch * outputs, spectra.shape[1]), np.complex128)
-    windows = np.empty((blocks.batch * outputs, blocks.length))
+    outputs, channels = len(z), blocks.channels
+    transforms, windows = (
+        _spectrum_rows(blocks.batch * outputs, blocks),
+        np.empty((blocks.batch * outputs, blocks.length)),
+    )
     fill(sums[part].ravel(), 0.0)
-    first, last = share(len(spectra) // channels, part, parts)
-    for start in range(first, last, blocks.batch):
-        count = min(blocks.batch, last - start)
+    first, last = share(len(spectra), part, parts)
+    for batch in range(first, last):
+        start = batch * blocks.batch
+        count = min(blocks.batch, blocks.total - start)
         for row in range(count * outputs):
             lo, hi = _outputs_of(start + row // outputs, blocks)
             copy_window(windows[row], z[row % outputs, lo:hi], blocks.hop - blocks.length)
         rfft_rows(windows[: count * outputs], transforms[: count * outputs], True)
-        for d in range(channels):
-            for c in range(outputs):
-                _add_products(sums[part, c * channels + d], spectra, start * channels + d, channels, transforms, c, outputs, count)
+        _mix(sums[part], spectra[batch], transforms, channels, np.int64(1), count, channels)
+
+
+@kernel
+def _taps_of(row: int, outputs: int, blocks: Blocks) -> tuple[int, int]:
+    """Where in `x` the taps of a row of spectra are. Rows go by channel first, and `x` by output first."""
+    taps = blocks.length - blocks.hop + 1
+    d, c = divmod(row, outputs)
+    start = (c * blocks.channels + d) * taps
+    return start, start + taps
+
+
+def _aligned_empty(*shape: int) -> Array:
+    # NumPy asks for huge pages, which makes large arrays much cheaper to fill.
+    return aligned(np.empty(math.prod(shape) + LANES, np.complex128)).reshape(shape)
 
 
 class OverlapSave(Operator):
-    """`spectra` has a row per block and channel; a kernel's `responses` a row per output and channel."""
+    """`sums` has a part's spectra for each channel and output; `kernels` the same rows in time."""
 
     spectra: Array
     sums: Array
+    kernels: Planes
     blocks: Blocks
-    taps: int
 
     def __init__(self, signals: Array, outputs: int, taps: int, shift: int, samples: int, length: int) -> None:
-        hop = length - taps + 1
-        blocks = Blocks(length, hop, samples, -(-samples // hop), max(8192 // (length * outputs), 4))
-        count, channels, frequencies = len(signals) * blocks.per_signal, signals.shape[1], length // 2 + 1
-        parts = count_parts(count * length * outputs * (1.0 + 0.2 * channels), count // 4)
-        spectra = np.empty((count * channels, frequencies), np.complex128)
+        hop, channels, tiles = length - taps + 1, signals.shape[1], length // 2 // LANES + 1
+        per_signal = -(-samples // hop)
+        total = len(signals) * per_signal
+        batch = min(total, max(8192 // (length * outputs) // 4 * 4, 8 if channels > 4 else 4))
+        blocks, batches = (
+            Blocks(length, hop, samples, per_signal, total, batch, channels, tiles * LANES),
+            -(-total // batch),
+        )
+        parts = count_parts(total * length * outputs * (1.0 + 0.2 * channels), batches // 2)
+        spectra = _aligned_empty(batches, tiles, batch * channels, LANES)
         _store_spectra(parts, signals, shift, blocks, spectra)
-        sums = np.empty((parts, outputs * channels, frequencies), np.complex128)
-        super().__init__(spectra=spectra, sums=sums, blocks=blocks, taps=taps)
+        sums = _aligned_empty(parts, channels * outputs, blocks.width)
+        sums[0] = 0.0
+        super().__init__(spectra=spectra, sums=sums, kernels=np.empty((channels * outputs, length)), blocks=blocks)
 
     def forward(self, x: Vector, z: Planes) -> None:
-        taps, length, responses = self.taps, self.blocks.length, self.sums[0]
-        padded = np.zeros((len(responses), length))
-        for row in range(len(padded)):
-            add_to(padded[row, :taps], 1.0 / length, x[row * taps :])
-        rfft_rows(padded, responses, False)
-        spread(_filter, len(self.sums), (self.spectra, self.blocks, responses, z))
+        blocks, kernels = self.blocks, self.kernels
+        taps = scaled(1.0 / blocks.length, x)
+        for row in range(len(kernels)):
+            lo, hi = _taps_of(row, len(z), blocks)
+            copy_window(kernels[row], taps[lo:hi], np.int64(0))
+        rfft_rows(kernels, self.sums[0], False)
+        spread(_filter, len(self.sums), (self.spectra, blocks, self.sums[0], z))
 
     def adjoint(self, z: Planes) -> Vector:
-        taps, length, sums = self.taps, self.blocks.length, self.sums
-        spread(_correlate, len(sums), (self.spectra, self.blocks, z, sums))
+        blocks, sums = self.blocks, self.sums
+        spread(_correlate, len(sums), (self.spectra, blocks, z, sums))
         for part in range(1, len(sums)):
             add_to(sums[0].ravel(), 1.0, sums[part].ravel())
-        lags = np.empty((sums.shape[1], length))
-        irfft_rows(sums[0], lags, True)
-        result = np.zeros(len(lags) * taps)
-        for row in range(len(lags)):
-            add_to(result[row * taps : (row + 1) * taps], 1.0 / length, lags[row])
-        return result
+        irfft_rows(sums[0], self.kernels, True)
+        x = np.empty(len(self.kernels) * (blocks.length - blocks.hop + 1))
+        for row in range(len(self.kernels)):
+            lo, hi = _taps_of(row, len(z), blocks)
+            assign(x[lo:hi], self.kernels[row])
+        return scaled(1.0 / blocks.length, x)

@@ -4,8 +4,8 @@ import numpy as np
 
 from benchmark_utils.adapter.needs import Need
 from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.penalties.total_variation import HUBER_WIDTH
 from benchmark_utils.peers.operators import products
+from benchmark_utils.penalties.total_variation import HUBER_WIDTH
 from benchmark_utils.problem import Problem
 
 

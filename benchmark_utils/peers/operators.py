@@ -62,7 +62,9 @@ def _(design: Convolution) -> Products:
 
     def forward(x: Array) -> Array:
         w = scipy.fft.rfft(x[:size].reshape(design.shape), length)
-        mixed = w * spectra if channels == 1 else (np.ascontiguousarray(w.transpose(2, 0, 1)) @ spectra).transpose(1, 2, 0)
+        mixed = (
+            w * spectra if channels == 1 else (np.ascontiguousarray(w.transpose(2, 0, 1)) @ spectra).transpose(1, 2, 0)
+        )
         z = scipy.fft.irfft(mixed, length)[..., taps - 1 :].reshape(outputs, signals, -1)[..., :samples]
         return z.reshape(outputs, -1) + x[size:, None] if design.intercept else z.reshape(outputs, -1)
 

@@ -8,8 +8,8 @@ import numpy as np
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.compiler.jit import jit
 from benchmark_utils.penalties.base import Accuracy, Penalty
-from benchmark_utils.penalties.primal_dual import dual_size, tv_prox
 from benchmark_utils.penalties.grid import Grid, add_transposed, differences, link_cost, make_grid
+from benchmark_utils.penalties.primal_dual import dual_size, tv_prox
 
 HUBER_WIDTH = 0.01
 
@@ -46,7 +46,9 @@ def _prox_of_corners(grid: Grid, v: Vector, weight: float, component: int) -> Ve
                 if not excess > 1e-14:
                     break
                 # Newton's step on 1 / ‖p‖, which is concave in the shift, never overshoots.
-                shift += excess * (a * a + b * b) / (a * a / (2.0 + coupling + shift) + b * b / (2.0 - coupling + shift))
+                shift += (
+                    excess * (a * a + b * b) / (a * a / (2.0 + coupling + shift) + b * b / (2.0 - coupling + shift))
+                )
             add_transposed(grid, result, i, -a - b, b - a)
     return result
 

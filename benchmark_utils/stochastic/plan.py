@@ -35,8 +35,9 @@ def steps_from_data(f: Model, share_of_data: float, plateau: float) -> Steps:
     curvature, size = starting_curvature(f) / share_of_data, norm(f.x0)
     if size == 0:
         gradient = f.data_term(f.x0)[1]
-        size = norm(gradient) * f.first_step(f.x0, gradient)
-    return Steps(1 / curvature, plateau, 0.3 * size / math.sqrt(f.x0.size) * curvature)
+        # One gradient step covers only part of the way.
+        size = 10 * norm(gradient) * f.first_step(f.x0, gradient)
+    return Steps(1 / curvature, plateau, 0.08 * size / math.sqrt(f.x0.size) * curvature)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.compiler.jit import jit
 from benchmark_utils.model import Model
+from benchmark_utils.problem import Problem
 from benchmark_utils.vectors import combination, dot
 
 Gaps = Iterator[tuple[int, Vector]]
@@ -42,8 +43,8 @@ class PenaltySampling:
 class DataSampling:
     """Each component has one block of the measurements and the whole penalty. A process may hold only some."""
 
-    def __init__(self, blocks: dict[int, Model]) -> None:
-        self._blocks = blocks
+    def __init__(self, blocks: dict[int, Problem]) -> None:
+        self._blocks = {k: block.prepare() for k, block in blocks.items()}
 
     def gaps(self, x: Vector, drawn: list[int], gamma: float, length: float) -> Gaps:
         for k in drawn:
@@ -60,7 +61,11 @@ class NoiseSampling:
 
     def gaps(self, x: Vector, drawn: list[int], gamma: float, length: float) -> Gaps:
         exact = _gap(self._f, x, gamma)
-        self._rounds, self._l1, self._l2 = self._rounds + 1, self._l1 + np.abs(exact).sum(), self._l2 + dot(exact, exact)
+        self._rounds, self._l1, self._l2 = (
+            self._rounds + 1,
+            self._l1 + np.abs(exact).sum(),
+            self._l2 + dot(exact, exact),
+        )
         for k in drawn:
             noise = self._generator.standard_normal(x.size) * (self._generator.random(x.size) < self._density)
             yield k, combination(1.0, exact, -length * self._sigma, noise)

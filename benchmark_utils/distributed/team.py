@@ -1,0 +1,119 @@
+"""Starting MPI ranks from a solver, and making sure that they end.
+
+benchopt's own process stays outside MPI, which would abort it, and lose its results, when a rank dies.
+"""
+
+import contextlib
+import importlib.util
+import os
+import select
+import shlex
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from benchmark_utils.adapter.clock import Clock
+from benchmark_utils.compiler.jit import ROOT
+from benchmark_utils.compiler.threads import available_threads
+from benchmark_utils.errors import BadInput, Interruption
+from benchmark_utils.problem import Problem
+from benchmark_utils.stochastic.plan import Plan
+from benchmark_utils.stochastic.rounds import Rule
+
+
+def launcher(workers: int) -> tuple[list[str], dict[str, str]]:
+    """The command that starts ranks, and its environment."""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))}
+    if "MPIEXEC" in os.environ or "HYDRA_HOST_FILE" in os.environ:
+        program, *options = shlex.split(os.environ.get("MPIEXEC") or "mpiexec")
+    else:
+        # On one host, this launcher and shared memory open no port at all. `mpiexec` listens on every interface.
+        program, options = "mpiexec.gforker", []
+        environment |= {"MPIR_CVAR_CH4_NETMOD": "ucx", "UCX_TLS": "self,sm"}
+        environment["OMP_NUM_THREADS"] = str(max(available_threads() // workers, 1))
+    path = shutil.which(program, path=os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]))
+    if not path or not importlib.util.find_spec("mpi4py"):
+        raise BadInput(f"n_workers={workers} needs mpi4py and {program}. Install them with: pip install mpi4py mpich")
+    return [path, *options, "-n", str(workers + 1)], environment
+
+
+class Team:
+    """One coordinator and `workers` ranks, which share out the blocks of a plan."""
+
+    def __init__(self, workers: int) -> None:
+        self.bits, self._workers = 0, workers
+
+    def run(self, rule: Rule, plan: Plan, problem: Problem, clock: Clock) -> None:
+        with contextlib.ExitStack() as stack:
+            try:
+                with clock.paused():
+                    self._start(stack)
+                    self._hand_out(rule, plan, problem)
+                self._iterate(clock)
+            except (EOFError, ConnectionError):
+                self._log.seek(0)
+                last_words = [line for line in self._log.read().splitlines() if "Error" in line][-1:]
+                raise Interruption(" ".join(["an MPI worker died, so this run is dropped.", *last_words])) from None
+
+    def _start(self, stack: contextlib.ExitStack) -> None:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        self._log = stack.enter_context((folder / "log").open("w+", errors="replace"))
+        server = stack.enter_context(socket.socket(socket.AF_UNIX))
+        server.bind(str(folder / "orders"))
+        server.listen()
+        command, environment = launcher(self._workers)
+        self._process = subprocess.Popen(
+            [*command, sys.executable, "-m", "benchmark_utils.distributed.rank", str(folder / "orders")],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=self._log,
+            stderr=self._log,
+            start_new_session=True,
+        )
+        stack.callback(self._kill)
+        self._wait_for(server)
+        self._orders = stack.enter_context(Connection(server.accept()[0].detach()))
+
+    def _hand_out(self, rule: Rule, plan: Plan, problem: Problem) -> None:
+        self._orders.send((rule, plan))
+        for worker in range(self._workers):
+            self._orders.send(
+                {k: problem.block(k, plan.components) for k in range(worker, plan.components, self._workers)}
+            )
+        self._receive()
+
+    def _iterate(self, clock: Clock) -> None:
+        while clock.running:
+            count = clock.next_sample - clock.iteration
+            self._orders.send(count)
+            self.bits = self._receive()
+            with clock.paused():
+                x = self._receive()
+            for _ in range(count):
+                clock.tick(x)
+
+    def _receive(self) -> Any:
+        self._wait_for(self._orders)
+        return self._orders.recv()
+
+    def _wait_for(self, channel: Any) -> None:
+        while not select.select([channel], [], [], 0.2)[0]:
+            if self._process.poll() is not None:
+                raise EOFError
+
+    def _kill(self) -> None:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            for process in psutil.Process(self._process.pid).children(recursive=True):
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.kill()
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()

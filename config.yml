@@ -1,0 +1,46 @@
+plots:
+  - winners
+  - leaderboard
+  - convergence
+  - communication
+  - theory
+  - measured_rates
+  - residuals
+  - reconstructions
+  - kernels
+  - digit_strip
+  - profiles
+  - recovery
+
+# The page opens on the first view. The other plots are in its menu.
+plot_configs:
+  Time:
+    plot_kind: convergence
+    convergence_metric: suboptimality
+    convergence_cost: time
+    scale: loglog
+  Winners:
+    plot_kind: winners
+  Leaderboard:
+    plot_kind: leaderboard
+    leaderboard_cost: time
+  Iterations:
+    plot_kind: convergence
+    convergence_metric: suboptimality
+    convergence_cost: iterations
+    scale: loglog
+  Passes:
+    plot_kind: convergence
+    convergence_metric: suboptimality
+    convergence_cost: passes
+    scale: loglog
+  Bits:
+    plot_kind: communication
+  Rates:
+    plot_kind: theory
+  Images:
+    plot_kind: reconstructions
+  Kernels:
+    plot_kind: kernels
+  Profiles:
+    plot_kind: profiles

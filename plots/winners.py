@@ -1,0 +1,53 @@
+"""The answer at a glance: the fastest solver on each problem, and by how much."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from benchmark_utils.report.plot import ReportPlot, problems_of
+from benchmark_utils.report.results import PEERS, deciding_level, family, median_costs
+from benchmark_utils.report.style import write_cost, write_level, write_number
+
+
+def _rival(times: dict[str, float], best: float) -> str:
+    if not times:
+        return "none ran"
+    name = min(times, key=times.__getitem__)
+    if math.isinf(times[name]):
+        return "not reached"
+    return f"{name}, {write_number(times[name] / best)}\u00d7 the time" if best else name
+
+
+class Plot(ReportPlot):
+    name = "winners"
+    type = "table"
+    options: dict[str, Any] = {}
+
+    def plot(self, df: pd.DataFrame) -> list[list[Any]]:
+        table = []
+        for problem, rows in problems_of(df).items():
+            level = deciding_level(rows)
+            times = median_costs(rows, level)
+            winner = min(times, key=times.__getitem__)
+            best = times[winner]
+            if math.isinf(best):
+                table.append([problem, write_level(level), "not reached", "", "", ""])
+                continue
+            others = {solver: time for solver, time in times.items() if solver != winner}
+            libraries = {solver: time for solver, time in times.items() if family(solver) in PEERS}
+            table.append(
+                [
+                    problem,
+                    write_level(level),
+                    winner,
+                    write_cost(best, "time"),
+                    _rival(others, best),
+                    _rival(libraries, best),
+                ]
+            )
+        return table
+
+    def get_metadata(self, df: pd.DataFrame) -> dict[str, Any]:
+        columns = ["problem", "accuracy", "fastest", "time", "runner-up", "best other library"]
+        return {"title": "The fastest solver to the tightest accuracy reached", "columns": columns}

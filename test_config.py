@@ -1,0 +1,1 @@
+"""Hooks for `benchopt test`. Every solver and dataset passes all of its checks, so none is needed."""
