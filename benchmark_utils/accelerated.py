@@ -36,7 +36,7 @@ def _step_from(f: Model, y: Vector, gradient: Vector, step: float, reg: float) -
 @jit
 def begin(f: Model, x: Vector, gradient: Vector, reg: float) -> Iterate:
     """The first iterate from `x`, where the data term has this gradient."""
-    step = _CAUTION * f.first_step(x, gradient)
+    step = f.first_step(x, gradient)
     return Iterate(_step_from(f, x, gradient, step, reg), x, x, gradient, step, 1.0)
 
 

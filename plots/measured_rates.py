@@ -33,7 +33,7 @@ class Plot(ReportPlot):
                 else map(_write_rate, (predicted.get(solver, math.nan), measured_rate(curve)))
             )
             each = write_cost(last(curve, "time") / max(last(curve, "stop_val"), 1), "time")
-            table.append([solver, *rates, int(needed) if math.isfinite(needed) else "not reached", each])
+            table.append([solver, *rates, int(needed) if math.isfinite(needed) else "stopped earlier", each])
         return table
 
     def get_metadata(self, df: pd.DataFrame, problem: str) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from benchmark_utils.adapter.solver import ProblemSolver
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.operators.convolution import Convolution
 from benchmark_utils.peers.operators import lag_matrix
+from benchmark_utils.peers.pools import best_threads
 from benchmark_utils.problem import Problem
 
 
@@ -60,7 +61,8 @@ class Solver(ProblemSolver):
         if iterations == 0:
             return
         assert isinstance(design, Convolution)
-        with sklearn.config_context(assume_finite=True, skip_parameter_validation=True), warnings.catch_warnings():
+        unchecked = sklearn.config_context(assume_finite=True, skip_parameter_validation=True)
+        with unchecked, best_threads(design.output_shape[1] * design.unknowns // design.outputs), warnings.catch_warnings():
             # Stopping a fit early is the point here.
             warnings.simplefilter("ignore")
             rows = self._fit(lag_matrix(design), iterations).reshape(design.outputs, -1)

@@ -176,5 +176,8 @@ def _make_virtual(name: str) -> None:
         return declared.return_type(handle, types.Tuple(declared.args)), generate
 
     @overload_method(Handle, name)
-    def resolve(handle, *arguments):  # type: ignore[no-untyped-def]  # Numba wants both signatures alike
-        return lambda handle, *arguments: call(handle, arguments)
+    def resolve(handle: Any, *arguments: Any) -> Any:
+        def implement(handle: Any, *arguments: Any) -> Any:
+            return call(handle, arguments)
+
+        return implement

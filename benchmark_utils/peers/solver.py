@@ -1,10 +1,9 @@
 """The base class of solvers from other libraries that report each iterate."""
 
-import scipy.fft
-
 from benchmark_utils.adapter.clock import Clock
 from benchmark_utils.adapter.solver import IterativeSolver
-from benchmark_utils.compiler.threads import available_threads
+from benchmark_utils.operators.matrix import Matrix
+from benchmark_utils.peers.pools import best_threads
 from benchmark_utils.peers.function import NumpyFunction
 
 
@@ -15,8 +14,8 @@ class PeerSolver(IterativeSolver):
         raise NotImplementedError
 
     def solve(self, clock: Clock) -> None:
-        # Threads slow small transforms down.
-        with scipy.fft.set_workers(available_threads() if self.problem.loss.targets.size > 2**17 else 1):
+        design = self.problem.design
+        with best_threads(design.planes.size if isinstance(design, Matrix) else 0, design.output_shape[1]):
             self._function = NumpyFunction(self.problem)
             self.minimise(self._function, clock)
 

@@ -59,7 +59,7 @@ def _write_pages(benchmark: Benchmark, files: list[Path], root: Path) -> None:
         except (OSError, ValueError, KeyError):
             raise BadInput(f"{file} is not a result file of this benchmark.") from None
         section = Summary(df, plots, root / "summary" / file.stem).build()
-        sections.append(section | {"page": f"{benchmark.name}_{file.stem}.html"})
+        sections.append(section | {"page": f"{benchmark.name}_{benchmark.name}_{file.stem}.html"})
 
     (root / "outputs").mkdir()
     with contextlib.redirect_stdout(io.StringIO()):

@@ -21,7 +21,7 @@ _COLOURS = {
     "signProx": "#e377c2",
     "PAMO": "#d62728",
     "APGM": "#ff9a1f",
-    "Homotopy": "#b3471d",
+    "Homotopy": "#a3145c",
     "RAF": "#00796b",
     "GerchbergSaxton": "#6b8fb3",
     "scipy-lbfgs": "#000000",

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 
+from benchmark_utils.accelerated import advance, begin
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.model import Model
 from benchmark_utils.spectrum import starting_curvature
@@ -34,9 +35,11 @@ def steps_from_data(f: Model, share_of_data: float, plateau: float) -> Steps:
     """
     curvature, size = starting_curvature(f) / share_of_data, norm(f.x0)
     if size == 0:
-        gradient = f.data_term(f.x0)[1]
-        # One gradient step covers only part of the way.
-        size = 10 * norm(gradient) * f.first_step(f.x0, gradient)
+        # A start at zero says nothing of the solution's size; a few steps do.
+        now = begin(f, f.x0, f.data_term(f.x0)[1], f.reg)
+        for _ in range(15):
+            now = advance(f, now, f.reg)
+        size = norm(now.x)
     return Steps(1 / curvature, plateau, 0.08 * size / math.sqrt(f.x0.size) * curvature)
 
 
