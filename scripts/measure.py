@@ -17,13 +17,17 @@ from benchmark_utils.compiler.jit import ROOT
 from benchmark_utils.problem import Problem
 
 
-def run(dataset: str, solvers: Iterable[str], objective: str, *options: str, **how: Any) -> pd.DataFrame:
-    """`benchopt run`, afresh. `how` goes to `subprocess.run`."""
+def run(
+    dataset: str, solvers: Iterable[str], objective: str, *options: str, prefix: Iterable[str] = (), env: Any = None
+) -> pd.DataFrame:
+    """`benchopt run`, afresh. `prefix` is a command to run it under."""
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "results.parquet"
         selection = ["-d", dataset, "-o", f"deconv_phase[{objective}]", *(f"--solver={solver}" for solver in solvers)]
         command = ["run", str(ROOT), *selection, "--no-cache", "--no-plot", "--no-timeout", "--output", str(output)]
-        done = subprocess.run([sys.executable, "-m", "benchopt", *command, *options], capture_output=True, text=True, **how)
+        done = subprocess.run(
+            [*prefix, sys.executable, "-m", "benchopt", *command, *options], capture_output=True, text=True, env=env
+        )
         if done.returncode:
             sys.exit(done.stdout[-2000:] + done.stderr[-2000:])
         return read_results(output)

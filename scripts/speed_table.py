@@ -1,5 +1,6 @@
 """The headline table of docs/performance.md. It needs `mne` and `prox_tv` besides the requirements."""
 
+import bisect
 import functools
 import math
 from collections.abc import Callable
@@ -37,6 +38,11 @@ def time_mne() -> float:
     return seconds if is_accurate else math.inf
 
 
+def fewest_iterations(is_enough: Callable[[int], bool]) -> int | None:
+    upper = next((2**power for power in range(1, 13) if is_enough(2**power)), None)
+    return upper and upper // 2 + bisect.bisect_left(range(upper // 2, upper), True, key=is_enough)
+
+
 def time_tv_prox(name: str) -> dict[str, float]:
     """Each method gets the fewest iterations that bring the objective within 1e-4 of its minimum, relatively."""
     noisy = sized_image("camera", 256) + 0.1 * np.random.default_rng(0).standard_normal((256, 256))
@@ -54,12 +60,17 @@ def time_tv_prox(name: str) -> dict[str, float]:
         methods["scikit-image"] = lambda n: skimage.restoration.denoise_tv_chambolle(noisy, 0.1, eps=0, max_num_iter=n)
     else:
         for method in ("dr", "pd", "yang", "kolmogorov"):
-            methods[f"proxTV[{method}]"] = functools.partial(lambda m, n: prox_tv.tv1_2d(noisy, 0.1, max_iters=n, method=m), method)
+            methods[f"proxTV[{method}]"] = functools.partial(
+                lambda m, n: prox_tv.tv1_2d(noisy, 0.1, max_iters=n, method=m), method
+            )
     target, times = objective(ours(20_000, 0.0)) * (1 + 1e-4), {}
+
+    def is_enough(method: Callable[[int], Array], count: int) -> bool:
+        return objective(method(count)) <= target
+
     for label, method_of in methods.items():
-        counts = (n for n in np.unique(np.geomspace(4, 5000, 75).astype(int)) if objective(method_of(int(n))) <= target)
-        count = next(counts, None)
-        times[label] = math.inf if count is None else best_time(functools.partial(method_of, int(count)), 3)
+        count = fewest_iterations(functools.partial(is_enough, method_of))
+        times[label] = math.inf if count is None else best_time(functools.partial(method_of, count), 3)
     return times
 
 
@@ -77,7 +88,9 @@ def main() -> None:
         print_race(f"{loss}, 1 × 500, 8 taps", 1e-8, times)
 
     ours = ["PGM", "APGM", "Homotopy"]
-    times = race("phase_retrieval[penalty=tv_iso]", [*ours, "pyproximal[step=[0.3,0.45,0.6,0.8],inner=[2,5,10]]"], 1e-4, 0.8, 5)
+    times = race(
+        "phase_retrieval[penalty=tv_iso]", [*ours, "pyproximal[step=[0.3,0.45,0.6,0.8],inner=[2,5,10]]"], 1e-4, 0.8, 5
+    )
     print_race("`phase_retrieval`, `tv_iso`", 1e-4, times, "APGM", "Homotopy")
     times = race("deblurring[size=256]", [*ours, "pyproximal[step=[1.0,1.3],inner=[1,2,5,10]]"], 1e-4, 0.5, 3)
     print_race("`deblurring`, 256²", 1e-4, times)

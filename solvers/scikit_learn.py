@@ -1,5 +1,6 @@
 """scikit-learn's linear models on the explicit lag matrix."""
 
+import time
 import warnings
 from typing import Any
 
@@ -52,9 +53,11 @@ class Solver(ProblemSolver):
         return super().skip(problem)
 
     def pre_run_hook(self, iterations: int) -> None:
-        if iterations == 0:
-            # Loads what scikit-learn imports on first use, off the clock.
+        """Rehearse, as the other solvers do: once to load what scikit-learn imports, then while fits are short."""
+        if iterations == 0 or self._rehearsal < 0.02:
+            start = time.perf_counter()
             self.run(1)
+            self._rehearsal: float = time.perf_counter() - start
 
     def run(self, iterations: int) -> None:
         design, self.x, self.ending = self.problem.design, self.problem.x0, None
@@ -62,7 +65,11 @@ class Solver(ProblemSolver):
             return
         assert isinstance(design, Convolution)
         unchecked = sklearn.config_context(assume_finite=True, skip_parameter_validation=True)
-        with unchecked, best_threads(design.output_shape[1] * design.unknowns // design.outputs), warnings.catch_warnings():
+        with (
+            unchecked,
+            best_threads(design.output_shape[1] * design.unknowns // design.outputs),
+            warnings.catch_warnings(),
+        ):
             # Stopping a fit early is the point here.
             warnings.simplefilter("ignore")
             rows = self._fit(lag_matrix(design), iterations).reshape(design.outputs, -1)

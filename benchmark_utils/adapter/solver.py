@@ -83,12 +83,11 @@ class IterativeSolver(ProblemSolver):
     def set_objective(self, problem: Problem) -> None:
         self.problem, self._seed = problem, self.get_seed(use_repetition=True)
 
-    def pre_run_hook(self, callback: Any) -> None:
+    def _rehearse(self) -> None:
         """Compile, by two untimed iterations. benchopt's `warm_up` would do so for the first dataset only."""
-        self.reset()
         clock = Clock(2, self.get_next, self.counters, lambda sample: False, is_rehearsal=True)
         # The timed run meets the same failure, and reports it.
-        with contextlib.suppress(Exception), np.errstate(all="ignore"):
+        with contextlib.suppress(Exception):
             self.solve(clock)
         self.reset()
 
@@ -98,11 +97,14 @@ class IterativeSolver(ProblemSolver):
             callback.time_iter, self._result = sample.seconds, sample.result
             return not callback.log_value()
 
+        self.reset()
         self.ending, failure = None, None
         clock = Clock(callback.next_stopval, self.get_next, self.counters, measure)
         try:
             with np.errstate(all="ignore"):
                 if clock.start(self.problem.x0):
+                    with clock.paused():
+                        self._rehearse()
                     self.solve(clock)
         except Interruption as interruption:
             print(f"\n{self}: {interruption}")

@@ -31,7 +31,7 @@ class Handle(types.StructRef):
 structref.define_boxing(Handle, structref.StructRefProxy)
 
 _INTERFACES: dict[str, type["Component"]] = {}
-_LAYOUTS: dict[tuple[Any, ...], tuple[Any, np.ndarray]] = {}
+_LAYOUTS: dict[tuple[Any, ...], Callable[[dict[str, Any]], Any]] = {}
 _SCALARS = {float: types.float64, int: types.int64, bool: types.boolean, None: types.none}
 
 
@@ -58,11 +58,10 @@ class Component:
     def __init__(self, **fields: Any) -> None:
         vars(self).update(fields)
         self._fields = fields
-        key = (type(self), *map(_type_key, fields.values()))
+        key = (type(self), *fields, *map(_type_key, fields.values()))
         if key not in _LAYOUTS:
             _LAYOUTS[key] = _compile(type(self), fields)
-        layout, table = _LAYOUTS[key]
-        self._concrete = _allocate(layout, (table, *fields.values()))
+        self._concrete = _LAYOUTS[key](fields)
         self._meminfo = self._concrete._meminfo
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -77,7 +76,7 @@ def _restore(cls: type[Component], fields: dict[str, Any]) -> Component:
 
 def _type_key(value: Any) -> Any:
     """A stand-in for `numba.typeof`, which is slow enough to show on the clock."""
-    return (value.dtype, value.ndim) if isinstance(value, np.ndarray) else type(value)
+    return (value.dtype, value.ndim, value.flags.carray) if isinstance(value, np.ndarray) else type(value)
 
 
 def _numba_type(annotation: Any) -> Any:
@@ -114,8 +113,8 @@ def _callable_from_python(method: Any, is_default: bool) -> Callable[..., Any]:
     return call
 
 
-def _compile(cls: type[Component], fields: dict[str, Any]) -> tuple[Any, np.ndarray]:
-    """Compile the methods for these fields; return their layout, and the table of addresses."""
+def _compile(cls: type[Component], fields: dict[str, Any]) -> Callable[[dict[str, Any]], Any]:
+    """Compile the methods for these fields; return a function that packs fields of the same types."""
     declared = cls._numba_type_.field_dict
     layout = Handle([*declared.items(), *((k, numba.typeof(v)) for k, v in fields.items() if k not in declared)])
     addresses = []
@@ -126,7 +125,9 @@ def _compile(cls: type[Component], fields: dict[str, Any]) -> tuple[Any, np.ndar
         method.compile(signature.return_type(*arguments))
         result = method.overloads[arguments]
         addresses.append(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
-    return layout, np.array(addresses, dtype=np.intp)
+    table = np.array(addresses, dtype=np.intp)
+    allocate = _allocate.compile((numba.typeof(layout), numba.typeof((table, *fields.values()))))  # type: ignore[attr-defined]
+    return lambda fields: allocate(layout, (table, *fields.values()))
 
 
 @jit

@@ -3,8 +3,8 @@
 from benchmark_utils.adapter.clock import Clock
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.operators.matrix import Matrix
-from benchmark_utils.peers.pools import best_threads
 from benchmark_utils.peers.function import NumpyFunction
+from benchmark_utils.peers.pools import best_threads
 
 
 class PeerSolver(IterativeSolver):

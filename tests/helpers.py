@@ -1,0 +1,124 @@
+"""Building problems and running solvers, directly or through benchopt's command line."""
+
+import itertools
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from benchopt.benchmark import Benchmark
+from benchopt.cli.main import run as run_command
+from benchopt.results import read_results
+from benchopt.utils.run_context import RunContext
+
+from benchmark_utils.adapter.clock import Clock
+from benchmark_utils.reference import find_reference
+
+ROOT = Path(__file__).parents[1]
+BENCHMARK = Benchmark(ROOT)
+DATASETS = {kind.name: kind for kind in BENCHMARK.get_datasets()}
+SOLVERS = {kind.name: kind for kind in BENCHMARK.get_solvers()}
+TINY = "simulated[n_signals=2,n_samples=150,taps=6]"
+TINY_IMAGE = "phase_retrieval[size=12,ratio=4,reg=1e-4]"
+
+
+def load(name, repetition=0, **parameters):
+    dataset = DATASETS[name].get_instance(**parameters)
+    dataset.check()
+    RunContext().set_run_context("objective", dataset, "solver", repetition, base_seed=0)
+    return dataset.get_data()
+
+
+def pose(name, repetition=0, **parameters):
+    return load(name, repetition, **parameters)["problem"]
+
+
+def optimum(problem):
+    return find_reference(problem, None, 60).x
+
+
+def make_solver(name, problem, **parameters):
+    """Return the solver, ready to run, or the reason it skips."""
+    solver = SOLVERS[name].get_instance(**parameters)
+    RunContext().set_run_context("objective", "dataset", solver, 0, base_seed=0)
+    skips, reason = solver.skip(problem)
+    if skips:
+        return reason
+    solver.set_objective(problem)
+    return solver
+
+
+def trace(solver, count, first=1):
+    """The results of iterations `first` to `count`, or fewer if the solver ends."""
+    results = []
+
+    def keep(sample):
+        results.append(sample.result)
+        return sample.iteration < count
+
+    solver.reset()
+    solver.solve(Clock(first, lambda iteration: iteration + 1, solver.counters, keep, is_rehearsal=True))
+    return results
+
+
+def iterates(name, problem, count, **parameters):
+    return [result["x"] for result in trace(make_solver(name, problem, **parameters), count)]
+
+
+def final(name, problem, count, **parameters):
+    return trace(make_solver(name, problem, **parameters), count, first=count)[0]["x"]
+
+
+def snr_db(x, truth):
+    return -20 * np.log10(min(np.linalg.norm(x - truth), np.linalg.norm(x + truth)) / np.linalg.norm(truth))
+
+
+def as_matrix(design):
+    """The operator, one column at a time."""
+    operator, columns = design.prepare(), []
+    for unit in np.eye(design.unknowns):
+        z = np.empty(design.output_shape)
+        operator.forward(unit, z)
+        columns.append(z.ravel())
+    return np.array(columns).T
+
+
+def lagged(signals, taps, shift=0):
+    """The lag matrix of (signals, channels, samples), straight from the definition."""
+    count, channels, samples = signals.shape
+    matrix = np.zeros((count, samples, channels, taps))
+    for t, k in itertools.product(range(samples), range(taps)):
+        if 0 <= t - k + shift < samples:
+            matrix[:, t, :, k] = signals[:, :, t - k + shift]
+    return matrix.reshape(count * samples, channels * taps)
+
+
+def run(*arguments, cache=False, output=None):
+    """`benchopt run` in this process; returns the results."""
+    with tempfile.TemporaryDirectory() as folder:
+        output = output or Path(folder) / "results.parquet"
+        options = ["--no-plot", "--output", str(output), *([] if cache else ["--no-cache"])]
+        run_command.main([str(ROOT), *map(str, arguments), *options], standalone_mode=False)
+        return read_results(output)
+
+
+def command(*arguments, **environment):
+    """The arguments and options of `subprocess` for `python -m benchopt`."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    return {
+        "args": [sys.executable, "-m", "benchopt", *map(str, arguments)],
+        "env": os.environ | {"PATH": path, "PYTHONUNBUFFERED": "1"} | environment,
+        "stdout": subprocess.PIPE,
+        "stderr": subprocess.STDOUT,
+        "text": True,
+    }
+
+
+def shell(*arguments, cwd=None, **environment):
+    return subprocess.run(**command(*arguments, **environment), cwd=cwd, timeout=600)
+
+
+def endings(results):
+    return results.groupby("solver_name")["status"].last().to_dict()
