@@ -29,7 +29,7 @@ class Loss(Component):
     targets: Planes
 
     def __init__(self, targets: Array) -> None:
-        super().__init__(targets=np.require(np.atleast_2d(targets), np.float64, "CAW"))
+        super().__init__(targets=np.require(np.atleast_2d(targets), np.float64, ["C", "A", "W"]))
 
     def evaluate(self, z: Planes, slope: Planes, lo: int, hi: int) -> float:
         """Return the cost, and write its derivative with respect to `z` into `slope`."""

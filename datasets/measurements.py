@@ -45,7 +45,7 @@ class Dataset(ProblemDataset):
             return {"problem": None}
         design, observed, truth = self._read()
         if self.model == "linear":
-            return self.pose(design, Squared([observed.real, observed.imag][: len(design.planes)]), truth)
+            return self.pose(design, Squared(np.stack([observed.real, observed.imag])[: len(design.planes)]), truth)
         return self.pose(
             design, Intensity(observed), truth, start(self.init, design, observed, self.random_generator())
         )

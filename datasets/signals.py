@@ -51,9 +51,8 @@ class Dataset(ProblemDataset):
         y = self._shape_targets(targets.values, x.shape, inputs.values.shape)
         classes, labels = (np.empty(0), y) if self.loss == "squared" else self._label(y)
         outputs = len(classes) if self.loss == "multinomial" else y.shape[1]
-        require_room_for_kernel(
-            *x.shape, self.taps, outputs, f"{self.inputs} with taps={self.taps} and {outputs} outputs"
-        )
+        cause = f"{self.inputs} with taps={self.taps} and {outputs} outputs"
+        require_room_for_kernel(x.shape[0], x.shape[1], x.shape[2], self.taps, outputs, cause)
 
         signals = np.ascontiguousarray(x.transpose(0, 2, 1))
         design = Convolution(signals, self.taps, x.shape[1], outputs, self.shift, self.intercept)
@@ -84,7 +83,8 @@ class Dataset(ProblemDataset):
             return y.reshape(signals * samples, -1)
         is_transposed = samples in y.shape or (channels > 1 and channels in y.shape)
         raise BadInput(
-            f"{self.inputs} has shape {given}, that is {samples} samples a signal, but {self.targets} has shape {y.shape}: "
+            f"{self.inputs} has shape {given}, that is {samples} samples a signal, "
+            f"but {self.targets} has shape {y.shape}: "
             + ("one of them looks transposed." if is_transposed and y.ndim > 1 else "the lengths must match.")
         )
 

@@ -1,6 +1,7 @@
 """Each kernel's share of what this machine's memory and arithmetic allow, on the threads in force."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def main() -> None:
     dense = load_problem("phase_retrieval")
     report("Dense gradient, 3000 × 2500", time_gradient(dense), "memory", 8 * 3000 * 2500)
     report("The same from 16 bits", time_gradient(dense, narrow=True), "cache", 2 * 3000 * 2500)
-    long = {"loss": "squared", "n_samples": 50_000}
+    long: dict[str, Any] = {"loss": "squared", "n_samples": 50_000}
     for name, problem in {
         "Direct convolution gradient, 200,000 samples, 16 taps": load_problem("simulated", taps=16, **long),
         "FFT convolution gradient, 200,000 samples, 256 taps": load_problem("simulated", taps=256, **long),

@@ -46,6 +46,8 @@ class Solver(ProblemSolver):
         Need("room in memory for the lag matrix", _fits),
         Need("a sample of every class", _has_every_class),
     )
+    ending: str | None = None
+    _rehearsal = 0.0
 
     def skip(self, problem: Problem) -> tuple[bool, str | None]:
         if self.solver and (self.solver == "ridge") != (problem.loss.name == "squared"):
@@ -57,7 +59,7 @@ class Solver(ProblemSolver):
         if iterations == 0 or self._rehearsal < 0.02:
             start = time.perf_counter()
             self.run(1)
-            self._rehearsal: float = time.perf_counter() - start
+            self._rehearsal = time.perf_counter() - start
 
     def run(self, iterations: int) -> None:
         design, self.x, self.ending = self.problem.design, self.problem.x0, None

@@ -1,5 +1,7 @@
 """The first iterates of every solver, against a plain transcription of its equation."""
 
+import itertools
+
 import numpy as np
 import pytest
 import scipy.linalg
@@ -207,7 +209,7 @@ def test_sampling_the_penalty():
     phase.check("SPGM", lambda x: proposals(x).mean(axis=0), step=gamma, batch=4)
     phase.check("signProx", lambda x: x - gamma * np.sign(x - proposals(x).mean(axis=0)), step=gamma, batch=4)
     path, drawn = [phase.problem.x0, *iterates("SPGM", phase.problem, 40, step=gamma, batch=1)], set()
-    for x, following in zip(path, path[1:], strict=False):
+    for x, following in itertools.pairwise(path):
         errors = np.abs(proposals(x) - following).max(axis=1)
         assert errors.min() < 1e-12
         drawn.add(errors.argmin())
@@ -266,5 +268,5 @@ def test_raf_and_gerchberg_saxton():
         [phase.problem.x0, *iterates("RAF", phase.problem, COUNT)],
         11 / 1.5 / gram_bound(phase.problem.prepare()),
     )
-    for x, following in zip(path, path[1:], strict=False):
+    for x, following in itertools.pairwise(path):
         assert min(np.abs(reweighted(x, full_step * 0.7**k) - following).max() for k in range(8)) < 1e-11

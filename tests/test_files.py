@@ -138,6 +138,7 @@ def test_one_column_or_two(text, expected):
         (",a\n0,1.5\n1,2.5\n", "", "may be an index"),
         ("0,1\n0.5,1.5\n1.5,2.5\n", "", "numbered column names"),
         ("t,a\n1,0.5\n2,1.5\n3,1.5\nTotal,3.5\n", "a", "line 5.*'Total'"),
+        ("x\nabout 1.5\n3.5\n4\n", "", "line 2: 'about 1.5' may be a header or a bad value"),
         ("\n\n", "", "empty"),
     ],
 )

@@ -53,7 +53,7 @@ def test_every_deterministic_solver_finds_scikit_learns_optimum(loss):
 
 
 def test_l1_matches_the_lasso():
-    problem = pose("simulated", loss="squared", penalty="l1", **SMALL)
+    problem = pose("simulated", loss="squared", penalty="l1", **SMALL | {"reg": 0.1})
     model = Lasso(problem.reg, fit_intercept=False, tol=1e-14).fit(
         lagged(problem.design.signals, 5), problem.loss.targets[0]
     )
@@ -146,7 +146,7 @@ FAMILIES = [
         ("simulated", {"loss": loss, "n_signals": 2, "n_samples": 40, "taps": 4})
         for loss in ("squared", "logistic", "multinomial")
     ),
-    ("simulated", {"n_signals": 1, "n_samples": 30, "n_channels": 9, "taps": 50}),
+    ("simulated", {"loss": "squared", "n_signals": 2, "n_samples": 40, "n_channels": 9, "taps": 50}),
     ("deblurring", {"size": 7, "image": "coins"}),
     *(
         ("phase_retrieval", {"size": 6, "ratio": 4, "operator": operator, "init": init, "snr_db": 20})
@@ -161,7 +161,7 @@ SETTINGS = [
 ]
 
 
-@pytest.mark.parametrize(("family", "penalty"), itertools.product(FAMILIES, PENALTIES), ids=str)
+@pytest.mark.parametrize(("family", "penalty"), list(itertools.product(FAMILIES, PENALTIES)), ids=str)
 def test_every_solver_runs_or_says_why_not(family, penalty):
     problem = pose(family[0], **family[1], penalty=penalty, reg=1e-3)
     f, reference = problem.prepare(), find_reference(problem, None, 20)

@@ -62,7 +62,7 @@ def duality_gap(name, v, weight, u, stored):
     dual = -np.sum(v * weight * divergence) - 0.5 * np.sum((weight * divergence) ** 2)
     dual -= (name == "huber_tv") * 0.5 * weight * HUBER_WIDTH * np.sum(p**2)
     primal = 0.5 * np.sum((u - v) ** 2) + weight * link_costs(name, differences(u)).sum()
-    return (primal - dual) / (primal or 1)
+    return (primal - dual) / (primal + 1e-9 * np.sum(v**2))
 
 
 @pytest.mark.parametrize("name", ["tv", "tv_iso", "huber_tv"])

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from benchmark_utils.adapter.clock import Clock
 from benchmark_utils.errors import BadInput
-from tests.helpers import ROOT, SOLVERS, TINY, TINY_IMAGE, endings, optimum, pose, run, shell
+from tests.helpers import DATASETS, ROOT, SOLVERS, TINY, TINY_IMAGE, endings, optimum, pose, run, shell
 
 HEADER = """
 import numpy as np
@@ -222,8 +222,6 @@ REDUCED = {"n_samples": 3000, "taps": 16, "size": 12, "n_signals": 1}
 
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.yml")), ids=lambda path: path.stem)
 def test_every_study_runs_at_a_reduced_size(path, tmp_path):
-    from tests.helpers import DATASETS
-
     config = yaml.safe_load(path.read_text())
     for entry in config["dataset"]:
         for name, parameters in entry.items():

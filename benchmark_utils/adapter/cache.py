@@ -1,6 +1,8 @@
 """What makes a stored result or reference out of date."""
 
 import functools
+import inspect
+from pathlib import Path
 
 import joblib
 
@@ -21,7 +23,13 @@ def code_fingerprint() -> str:
 
 
 def data_fingerprint(problem: Problem, truth: Vector | None) -> str:
-    return joblib.hash((problem, truth), hash_name="sha1")
+    """Changes with the data, and with the files that define the operator, loss and penalty."""
+    pieces = [
+        (problem.design, vars(problem.design)),
+        *((part, part.fields) for part in (problem.loss, problem.penalty)),
+    ]
+    described = [(type(part).__name__, source_hash(Path(inspect.getfile(type(part)))), data) for part, data in pieces]
+    return joblib.hash((described, problem.weight, problem.reg, problem.x0, truth), hash_name="sha1")
 
 
 def _find(key: tuple[str, str], problem: Problem, truth: Vector | None, seconds: float) -> Reference:
@@ -31,4 +39,4 @@ def _find(key: tuple[str, str], problem: Problem, truth: Vector | None, seconds:
 def stored_reference(fingerprint: str, problem: Problem, truth: Vector | None, seconds: float) -> Reference:
     """Compute a reference once, for all solvers, processes and later runs."""
     find = joblib.Memory(CACHE / "references", verbose=0).cache(_find, ignore=["problem", "truth"])
-    return find((source_hash(_SHARED / "reference.py"), fingerprint), problem, truth, seconds)
+    return find((code_fingerprint(), fingerprint), problem, truth, seconds)

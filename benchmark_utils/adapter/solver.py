@@ -46,6 +46,7 @@ class IterativeSolver(ProblemSolver):
     # Whether early gradients may come from a narrower copy of the data.
     narrow = False
     ending: str | None = None
+    _model: Model | None = None
 
     def iterate(self, f: Model) -> Iterator[Vector]:
         """Yield `x` after each iteration, for as long as `f.running`."""
@@ -75,7 +76,7 @@ class IterativeSolver(ProblemSolver):
 
     def reset(self) -> None:
         """Forget the last run, and free its memory."""
-        self._model: Model | None = None
+        self._model = None
 
     def get_next(self, stop_val: int) -> int:
         return next_sample(stop_val)

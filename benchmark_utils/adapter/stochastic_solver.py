@@ -42,6 +42,7 @@ class StochasticSolver(IterativeSolver):
         "n_workers": COUNT,
         "precision": one_of(32, 64),
     }
+    _source: Sampling | None = None
 
     @property
     def mode(self) -> str:
@@ -106,4 +107,4 @@ class StochasticSolver(IterativeSolver):
 
     def reset(self) -> None:
         self._count = lambda: {"passes": 0.0, "bits": 0.0}
-        self._source: Sampling | None = None
+        self._source = None

@@ -57,7 +57,7 @@ class Component:
 
     def __init__(self, **fields: Any) -> None:
         vars(self).update(fields)
-        self._fields = fields
+        self.fields = fields
         key = (type(self), *fields, *map(_type_key, fields.values()))
         if key not in _LAYOUTS:
             _LAYOUTS[key] = _compile(type(self), fields)
@@ -65,7 +65,7 @@ class Component:
         self._meminfo = self._concrete._meminfo
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (type(self), self._fields)
+        return _restore, (type(self), self.fields)
 
 
 def _restore(cls: type[Component], fields: dict[str, Any]) -> Component:

@@ -132,7 +132,7 @@ def _read_mat_73(path: Path, key: str) -> Loaded:
         if not isinstance(stored, h5py.Dataset) or stored.attrs.get("MATLAB_class") in (b"char", b"cell", b"string"):
             raise BadInput(f"{stored.name[1:]} is not a full numeric array.")
         _make_room(stored.shape)
-        values = np.empty(0) if stored.attrs.get("MATLAB_empty") else stored[()]
+        values: Array = np.empty(0) if stored.attrs.get("MATLAB_empty") else stored[()]
     # MATLAB stores columns first, and complex numbers as records.
     return Loaded((values["real"] + 1j * values["imag"] if values.dtype.names else values).T)
 

@@ -43,6 +43,9 @@ def read_table(path: Path, columns: str, allow_text: bool) -> Array:
     for row in data:
         if len(row.cells) > max(width, len(header)):
             raise BadInput(f"line {row.line} has {len(row.cells)} cells; the others have {width}.")
+    for above, cell in zip(data[len(data) // 2 - 1].cells, data[-1].cells, strict=False):
+        if _NUMBER.fullmatch(above) and not _NUMBER.fullmatch(cell) and not _MISSING.fullmatch(cell):
+            raise BadInput(f"line {data[-1].line} holds {cell!r} under numbers. If it is a footer, remove it.")
     chosen = _choose_columns(columns, header if len(header) >= width else [], width)
     return np.column_stack([_read_column(data, index, allow_text) for index in chosen])
 
@@ -53,15 +56,10 @@ def _find_separator(lines: list[str]) -> str:
     for separator in "\t;|":
         if 2 * sum(separator in line for line in sample) > len(sample):
             return separator
-    if all(len(line.split()) > 1 and ", " not in line and any(map(_NUMBER.fullmatch, line.split())) for line in sample):
-        if not any("," in cell and not _NUMBER.fullmatch(cell) for line in sample for cell in line.split()):
-            return " "
+    if all(map(_is_spaced, sample)):
+        return " "
     if not any("," in line for line in sample):
-        return (
-            "\n"
-            if not any("," in _QUOTED.sub("q", line) for line in lines[-1:]) and '"' not in "".join(lines[-200:])
-            else ","
-        )
+        return "," if any(line.startswith('"') for line in lines) else "\n"
     numeric = [bool(_NUMBER.fullmatch(line.strip())) for line in lines]
     if not all(numeric[len(lines) // 2 :]):
         return ","
@@ -72,6 +70,13 @@ def _find_separator(lines: list[str]) -> str:
     if first or not all("," in line for line in lines):
         return "\n"
     raise BadInput(f"{lines[0].strip()!r} may be two columns or a decimal comma. Add a header row to tell which.")
+
+
+def _is_spaced(line: str) -> bool:
+    """Whether white space parts this row: it has a number among several words, and no comma outside a number."""
+    words = line.split()
+    others = [word for word in words if not _NUMBER.fullmatch(word)]
+    return len(words) > max(len(others), 1) and ", " not in line and not any("," in word for word in others)
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -93,8 +98,9 @@ def _plain(name: str) -> str:
 
 def _split_off_heading(rows: list[Row], columns: str) -> tuple[list[Row], list[Row]]:
     """Separate titles and the header, which comes last of them, from the data."""
-    typical = rows[(len(rows) * 2) // 3 - (len(rows) > 2)].cells if len(rows) > 3 else rows[-1].cells
-    numeric = [index for index, cell in enumerate(typical) if _NUMBER.fullmatch(cell)]
+    later = rows[len(rows) // 2 :][:200]
+    counts = collections.Counter(i for row in later for i, cell in enumerate(row.cells) if _NUMBER.fullmatch(cell))
+    numeric = [index for index, count in counts.items() if 2 * count >= len(later)]
     wanted = {_plain(name) for name in columns.split(",") if not name.strip().isdigit()} - {""}
 
     def is_data(row: Row) -> bool:
@@ -104,7 +110,7 @@ def _split_off_heading(rows: list[Row], columns: str) -> tuple[list[Row], list[R
         cells = [row.cells[index] for index in numeric if index < len(row.cells)]
         if len(cells) < len(numeric) and not all(map(_NUMBER.fullmatch, row.cells)):
             return False
-        return any(map(_NUMBER.fullmatch, cells)) or (any(cells) and all(map(_MISSING.fullmatch, cells)))
+        return any(map(_NUMBER.fullmatch, cells)) or all(map(_MISSING.fullmatch, cells))
 
     for index, row in enumerate(rows[:100]):
         if wanted and wanted <= set(map(_plain, row.cells)) and rows[index + 1 :]:
@@ -112,15 +118,21 @@ def _split_off_heading(rows: list[Row], columns: str) -> tuple[list[Row], list[R
     start = next((index for index, row in enumerate(rows[:100]) if is_data(row)), None)
     if start is None:
         raise BadInput("found no rows of numbers.")
-    first = rows[start].cells
-    is_counting = len(first) > 1 and [cell for cell in first if cell] == [
-        str(i) for i in range(len(first) - (not first[0]))
-    ]
-    if start == 0 and is_counting and not any(cell.isdigit() for cell in typical[not first[0] :]):
-        raise BadInput(
-            f"line {rows[0].line} may be data or numbered column names. Give the columns names, or write 0.0."
-        )
+    _refuse_doubtful_start(rows, start)
     return rows[:start], rows[start:]
+
+
+def _refuse_doubtful_start(rows: list[Row], start: int) -> None:
+    """Refuse a header that may be data, or the reverse."""
+    if start and len(rows[start].cells) == len(rows[start - 1].cells) == 1:
+        line, (cell,) = rows[start - 1]
+        if re.search(r"\d[.,\uff0e]\d|^\W*\d", cell) or (start > 1 and re.search(r"\b\d", cell)):
+            raise BadInput(f"line {line}: {cell!r} may be a header or a bad value. If a header, use file::{cell}.")
+    has_index = not rows[0].cells[0]
+    names = rows[0].cells[has_index:]
+    is_counting = len(rows[0].cells) > 1 and names == [str(index) for index in range(len(names))]
+    if is_counting and not any(cell.isdigit() for cell in rows[-1].cells[has_index:]):
+        raise BadInput(f"line {rows[0].line} may be data or numbered column names. Name the columns, or write 0.0.")
 
 
 def _choose_columns(columns: str, header: list[str], width: int) -> list[int]:

@@ -49,7 +49,7 @@ class Blur(Design):
 
 
 @jit
-def _transform_rows(part: int, parts: int, image: Planes, spectrum: Array, inverse: np.bool) -> None:
+def _transform_rows(part: int, parts: int, image: Planes, spectrum: Array, inverse: bool) -> None:
     lo, hi = share(len(image), part, parts)
     if inverse:
         irfft_rows(spectrum[lo:hi], image[lo:hi], False)
@@ -74,9 +74,9 @@ def _filter(blur: "Filter", source: Vector, source_row: int, target: Vector, tar
     spectrum, width, parts = blur.spectrum, blur.width, blur.parts
     spectrum[:source_row] = 0.0
     spectrum[source_row + source.size // width :] = 0.0
-    spread(_transform_rows, parts, (source.reshape(-1, width), spectrum[source_row:], np.bool(False)))
+    spread(_transform_rows, parts, (source.reshape(-1, width), spectrum[source_row:], False))
     spread(_filter_columns, parts, (spectrum, blur.response, sign))
-    spread(_transform_rows, parts, (target.reshape(-1, width), spectrum[target_row:], np.bool(True)))
+    spread(_transform_rows, parts, (target.reshape(-1, width), spectrum[target_row:], True))
 
 
 class Filter(Operator):
@@ -93,9 +93,9 @@ class Filter(Operator):
         )
 
     def forward(self, x: Vector, z: Planes) -> None:
-        _filter(self, x, np.int64(0), z[0], self.first_row, 1.0)
+        _filter(self, x, 0, z[0], self.first_row, 1.0)
 
     def adjoint(self, z: Planes) -> Vector:
         x = np.empty(len(self.response) * self.width)
-        _filter(self, z[0], self.first_row, x, np.int64(0), -1.0)
+        _filter(self, z[0], self.first_row, x, 0, -1.0)
         return x

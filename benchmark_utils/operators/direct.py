@@ -67,7 +67,7 @@ def _sweep(
 
 
 @jit
-def _apply(signals: Array, shift: int, kernels: Planes, z: Planes, parts: int, is_adjoint: np.bool) -> None:
+def _apply(signals: Array, shift: int, kernels: Planes, z: Planes, parts: int, is_adjoint: bool) -> None:
     shaped = kernels.reshape(len(kernels), len(z), signals.shape[1], -1)
     windows = np.empty((parts, _TILE + shaped.shape[3] + 8))
     spread(_sweep, parts, (signals, shift, shaped, z, windows, is_adjoint))
@@ -85,9 +85,9 @@ class DirectConvolution(Operator):
         super().__init__(signals=signals, size=size, shift=shift, parts=parts)
 
     def forward(self, x: Vector, z: Planes) -> None:
-        _apply(self.signals, self.shift, x.reshape(1, -1), z, self.parts, np.bool(False))
+        _apply(self.signals, self.shift, x.reshape(1, -1), z, self.parts, False)
 
     def adjoint(self, z: Planes) -> Vector:
         partial = np.zeros((self.parts, self.size))
-        _apply(self.signals, self.shift, partial, z, self.parts, np.bool(True))
+        _apply(self.signals, self.shift, partial, z, self.parts, True)
         return sum_of_rows(partial)

@@ -114,7 +114,7 @@ def _filter(part: int, parts: int, spectra: Array, blocks: Blocks, responses: Ar
         count = min(blocks.batch, blocks.total - start)
         rows = count * outputs
         fill(products.ravel(), 0.0)
-        _mix(products[:rows], spectra[batch], responses, count, channels, channels, np.int64(1))
+        _mix(products[:rows], spectra[batch], responses, count, channels, channels, 1)
         irfft_rows(products[:rows], windows[:rows], False)
         for row in range(rows):
             lo, hi = _outputs_of(start + row // outputs, blocks)
@@ -137,7 +137,7 @@ def _correlate(part: int, parts: int, spectra: Array, blocks: Blocks, z: Planes,
             lo, hi = _outputs_of(start + row // outputs, blocks)
             copy_window(windows[row], z[row % outputs, lo:hi], blocks.hop - blocks.length)
         rfft_rows(windows[: count * outputs], transforms[: count * outputs], True)
-        _mix(sums[part], spectra[batch], transforms, channels, np.int64(1), count, channels)
+        _mix(sums[part], spectra[batch], transforms, channels, 1, count, channels)
 
 
 @kernel
@@ -183,7 +183,7 @@ class OverlapSave(Operator):
         taps = scaled(1.0 / blocks.length, x)
         for row in range(len(kernels)):
             lo, hi = _taps_of(row, len(z), blocks)
-            copy_window(kernels[row], taps[lo:hi], np.int64(0))
+            copy_window(kernels[row], taps[lo:hi], 0)
         rfft_rows(kernels, self.sums[0], False)
         spread(_filter, len(self.sums), (self.spectra, blocks, self.sums[0], z))
 

@@ -59,7 +59,7 @@ class NumpyFunction:
     def value_and_gradient(self, x: Array) -> tuple[float, Array]:
         """For the smooth penalties, `l2` and `huber_tv`."""
         cost, gradient = self.data_term(x)
-        penalty, pull = (0.5 * x @ x, x) if self._problem.penalty.name == "l2" else self._huber(x)
+        penalty, pull = (0.5 * float(x @ x), x) if self._problem.penalty.name == "l2" else self._huber(x)
         return cost + self._problem.reg * penalty, gradient + self._problem.reg * pull
 
     def _huber(self, x: Array) -> tuple[float, Array]:

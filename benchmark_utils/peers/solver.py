@@ -10,6 +10,8 @@ from benchmark_utils.peers.pools import best_threads
 class PeerSolver(IterativeSolver):
     """Subclasses write `minimise`, and use none of this benchmark's compiled code."""
 
+    _function: NumpyFunction | None = None
+
     def minimise(self, f: NumpyFunction, clock: Clock) -> None:
         raise NotImplementedError
 
@@ -23,4 +25,4 @@ class PeerSolver(IterativeSolver):
         return {"passes": self._function.passes if self._function else 0}
 
     def reset(self) -> None:
-        self._function: NumpyFunction | None = None
+        self._function = None

@@ -39,8 +39,8 @@ def _draw_curves(plot: dict[str, Any]) -> Figure:
     for trace in plot["data"]:
         points = [(x, y) for x, y in zip(trace["x"], trace["y"], strict=True) if y is not None]
         marker = None if trace["marker"] == NO_MARKER else MARKERS[trace["marker"]]
-        line = {"linestyle": "--", "linewidth": 1} if None in trace["y"] else {"linewidth": 1.5}
-        markers = {"marker": marker, "markersize": 4, "markevery": math.ceil(len(points) / 16)}
+        line: dict[str, Any] = {"linestyle": "--", "linewidth": 1} if None in trace["y"] else {"linewidth": 1.5}
+        markers: dict[str, Any] = {"marker": marker, "markersize": 4, "markevery": math.ceil(len(points) / 16)}
         axes.plot(*zip(*points, strict=True), color=trace["color"], label=_literal(trace["label"]), **line, **markers)
     x_scale, y_scale = _SCALES.get(plot["scale"], ("linear", "linear"))
     axes.set(xscale=x_scale, yscale=y_scale, xlabel=plot["xlabel"], ylabel=plot["ylabel"])

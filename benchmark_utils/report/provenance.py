@@ -16,7 +16,8 @@ def describe_machine(df: pd.DataFrame) -> dict[str, str]:
 
     versions = first_record(df[df["dataset_name"] == df["dataset_name"].iloc[0]]).get("versions", {})
     return {
-        "Machine": f"{values('system-processor')}, {values('system-cpus')} cores, {values('system-ram (GB)')} GB, {values('platform')}",
+        "Machine": f"{values('system-processor')}, {values('system-cpus')} cores, {values('system-ram (GB)')} GB",
+        "System": values("platform"),
         "Threads": values("threads") if "threads" in df else "unknown",
         "Versions": ", ".join(f"{name} {version}" for name, version in versions.items()),
         "Seed": values("base_seed"),

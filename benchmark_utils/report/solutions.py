@@ -16,7 +16,7 @@ _MOST_CURVES, _LARGEST_SIDE, _MOST_POINTS = 4, 512, 4096
 
 
 def is_kernel(rows: pd.DataFrame) -> bool:
-    return np.ndim(first_record(rows).get("x")) == 3
+    return np.ndim(first_record(rows).get("x", 0)) == 3
 
 
 def enlarged(image: Array) -> Array:
