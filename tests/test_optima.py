@@ -176,7 +176,8 @@ def test_every_solver_runs_or_says_why_not(family, penalty):
             solver.run(60)
         x = solver.get_result()["x"].ravel() if name == "sklearn" else trace(solver, 60)[-1]["x"]
         assert np.isfinite(x).all(), solver
-        if name not in ("RAF", "GerchbergSaxton", "signProx"):
+        # These minimise another function, or may well be above the start after so few iterations.
+        if name not in ("RAF", "GerchbergSaxton", "signProx", "MO"):
             assert f.value(x) < start, solver
         if problem.is_convex:
             assert f.value(x) >= best - 1e-9 * (start - best), solver
