@@ -12,13 +12,8 @@ import numpy as np
 from benchmark_utils.cholesky import whitener
 from benchmark_utils.compiler.arrays import Array, Planes, Vector
 from benchmark_utils.compiler.jit import jit
-from benchmark_utils.compiler.threads import count_parts, share, spread
 from benchmark_utils.operators.dense import add_rows, multiply
-from benchmark_utils.vectors import add_to, dot, sum_of_rows
 
-# The most lags × channels to factor, and the samples to read for each of them.
-_LARGEST_FACTOR, _SAMPLES_PER_ROW = 128, 192
-_EXCERPT = 1024
 # Memory grows as the square of the channels, and time as their cube.
 MAX_CHANNELS = 1024
 
@@ -32,45 +27,6 @@ class Preconditioner(NamedTuple):
     taps: int
     # The curvature of an intercept.
     bias: float
-
-
-@jit
-def _correlate_excerpts(part: int, parts: int, signals: Array, lags: int, count: int, sums: Planes) -> None:
-    """Add up lagged products over evenly spaced excerpts. The last sum is the length that they amount to."""
-    n_signals, channels, samples = signals.shape
-    size, taper = min(samples, _EXCERPT), np.ones(min(samples, _EXCERPT))
-    if size < samples:
-        # A hard cut would leak power into the weak frequencies, which matter most here.
-        for t in range(size // 4):
-            rise = (t + 0.5) / (size // 4)
-            taper[t] = taper[size - 1 - t] = rise * rise * (3.0 - 2.0 * rise)
-    excerpt, products = np.zeros((channels, size + lags)), np.empty(channels)
-    first, last = share(count, part, parts)
-    for index in range(first, last):
-        m, start = divmod((2 * index + 1) * n_signals * (samples - size + 1) // (2 * count), samples - size + 1)
-        for d in range(channels):
-            row, signal = excerpt[d], signals[m, d, start:]
-            for t in range(size):
-                row[t] = taper[t] * signal[t]
-        for lag in range(lags):
-            for d in range(channels):
-                multiply(excerpt, excerpt[d, lag : lag + size], products)
-                add_to(sums[part, (lag * channels + d) * channels :][:channels], 1.0, products)
-        sums[part, -1] += dot(taper, taper)
-
-
-@jit
-def autocorrelation(signals: Array, taps: int) -> Array:
-    """`r[lag, d, e]`, the mean of `x[d, t + lag] * x[e, t]`, for as many lags as are worth their cost."""
-    n_signals, channels, samples = signals.shape
-    # Factoring should cost a few passes at most, and applying the factor a fraction of one.
-    worth = min(_LARGEST_FACTOR, int(3.0 * signals.size ** (1 / 3)), max(n_signals * samples // taps, 8))
-    lags, size = min(taps, max(2, worth // channels)), min(samples, _EXCERPT)
-    count = min(-(-_SAMPLES_PER_ROW * max(lags * channels, 64) // size), n_signals * -(-samples // size))
-    sums = np.zeros((count_parts(0.05 * count * size * lags * channels**2, count), lags * channels**2 + 1))
-    spread(_correlate_excerpts, len(sums), (signals, lags, count, sums))
-    totals = sum_of_rows(sums)
-    return (totals[:-1] / totals[-1]).reshape(lags, channels, channels)
 
 
 @jit

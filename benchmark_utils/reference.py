@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from benchmark_utils import accelerated, continuation, preconditioner
+from benchmark_utils.autocorrelation import autocorrelation
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.conjugate_gradients import solve_hessian
 from benchmark_utils.model import Model
@@ -74,7 +75,7 @@ def _settle(f: Model, iterates: Iterator[Vector], tolerance: float, most: int, d
 def _newton(problem: Problem, f: Model, x: Vector, deadline: float) -> Vector:
     design, inverse = problem.design, preconditioner.identity()
     if isinstance(design, Convolution) and problem.strong_convexity and design.shape[1] <= preconditioner.MAX_CHANNELS:
-        r = preconditioner.autocorrelation(design.signals, design.taps)
+        r = autocorrelation(design.signals, design.taps)
         inverse = preconditioner.factorise(r, problem.loss.curvature_bound / 4, f.reg, design.outputs, design.taps)
     w, direction, earlier = f.point(x), f.direction(), math.inf
     for _ in range(500):

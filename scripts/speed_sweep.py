@@ -23,7 +23,7 @@ IMAGES = [
     ("phase_retrieval[image=coins,size=47,ratio=3,operator=complex_gaussian,penalty=tv_iso,reg=1e-4]", 1e-4),
     ("phase_retrieval[image=astronaut,size=131,ratio=3,operator=coded_diffraction,penalty=tv_iso]", 1e-4),
     ("deblurring[image=coffee,size=301,blur=motion]", 1e-6),
-    ("deblurring[image=text,size=211,penalty=l1]", 1e-6),
+    ("deblurring[image=text,size=211,penalty=l1]", 1e-4),
     ("deblurring[image=moon,size=127,penalty=huber_tv]", 1e-8),
 ]
 

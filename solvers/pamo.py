@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from benchmark_utils.adapter.needs import CONVOLUTION, SMOOTH, STRONGLY_CONVEX, Need
 from benchmark_utils.adapter.solver import IterativeSolver
+from benchmark_utils.autocorrelation import autocorrelation
 from benchmark_utils.compiler.arrays import Array, Vector
 from benchmark_utils.compiler.jit import jit
 from benchmark_utils.lines import spans_a_bowl
 from benchmark_utils.model import Model
 from benchmark_utils.operators.convolution import Convolution
-from benchmark_utils.preconditioner import MAX_CHANNELS, autocorrelation, factorise
+from benchmark_utils.preconditioner import MAX_CHANNELS, factorise
 from benchmark_utils.secants import corrected, no_secants, remember
 from benchmark_utils.vectors import dot, quotient
 

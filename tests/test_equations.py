@@ -10,6 +10,7 @@ import scipy.special
 from numpy.testing import assert_allclose
 
 from benchmark_utils import preconditioner, secants
+from benchmark_utils.autocorrelation import autocorrelation
 from benchmark_utils.spectrum import gram_bound, hessian_bounds
 from benchmark_utils.stochastic.bits import add_signs, pack_signs
 from tests.helpers import iterates, lagged, make_solver, pose, trace
@@ -103,7 +104,7 @@ def test_the_preconditioner_inverts_the_block_toeplitz_matrix(rng):
     signals = np.cumsum(rng.normal(size=(2, 2, 400)), axis=2) * 0.1 + rng.normal(size=(2, 1, 400))
     signals[:, 1] += np.roll(signals[:, 0], 1, axis=1)
     X = lagged(np.pad(signals, ((0, 0), (0, 0), (0, 3))), 4)
-    inverse = preconditioner.factorise(preconditioner.autocorrelation(signals, 4), 0.25, 0.01, 1, 4)
+    inverse = preconditioner.factorise(autocorrelation(signals, 4), 0.25, 0.01, 1, 4)
     g = rng.normal(size=8)
     expected = np.linalg.solve(0.25 * X.T @ X / 800 + 0.01 * np.eye(8), g)
     assert_allclose(preconditioner.precondition(inverse, g), expected, rtol=1e-6)

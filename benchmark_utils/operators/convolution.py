@@ -68,13 +68,13 @@ def best_fft_length(outputs: int, channels: int, taps: int, signals: int, sample
         transform = 0.12 * length * math.log2(length)
         mixing = 0.1 * length * (1.0 if pairs * length < 2**14 else 1.5)
         # The signals' own transforms are shared out over the passes of a short run.
-        each_block = (outputs + channels / 12) * transform + pairs * (mixing + 2)
+        each_block = (outputs + channels / 4) * transform + pairs * (mixing + 2)
         return 4000 + blocks * each_block + pairs * (transform + 0.5 * length) * (1 + min(blocks // 16, 8))
 
     span = samples + taps
     lengths = [f * 2**e for f in (4, 5, 6) for e in range(3, span.bit_length() + 3) if f * 2**e >= taps]
     best = min(lengths, key=cost)
-    return best if cost(best) < signals * (samples + 60) * (0.045 * pairs * (taps + 3) + 0.3 * channels) else 0
+    return best if cost(best) < signals * (samples + 60) * (0.045 * pairs * (taps + 2) + 0.1 * channels) else 0
 
 
 class WithIntercept(Operator):

@@ -6,41 +6,40 @@ from benchmark_utils.compiler.arrays import Array, Planes, Vector
 from benchmark_utils.compiler.jit import jit, kernel
 from benchmark_utils.compiler.threads import count_parts, share, spread
 from benchmark_utils.operators.base import Operator
-from benchmark_utils.vectors import add_to, copy_window, dot, fill, sum_of_rows
+from benchmark_utils.vectors import copy_window, fill, sum_of_rows
 
 _TILE = 1024
 
 
 @kernel
-def _add_filtered(out: Vector, window: Vector, taps: Vector) -> None:
-    """`out[t] += Σ taps[k] * window[t + last - k]`, four taps to a sweep."""
-    last, grouped = taps.size - 1, taps.size // 4 * 4
-    for k in range(0, grouped, 4):
-        w0, w1, w2, w3, x = taps[k + 3], taps[k + 2], taps[k + 1], taps[k], window[last - k - 3 :]
-        for t in range(out.size):
-            out[t] += w0 * x[t] + w1 * x[t + 1] + w2 * x[t + 2] + w3 * x[t + 3]
-    for k in range(grouped, taps.size):
-        add_to(out, taps[k], window[last - k :])
+def _padded(taps: int) -> int:
+    """Taps go four to a sweep over the samples; those past the last count as zero."""
+    return (taps + 3) // 4 * 4
 
 
 @kernel
-def add_correlation(taps: Vector, window: Vector, z: Vector) -> None:
-    """`taps[k] += Σ z[t] * window[t + last - k]`: the adjoint of filtering."""
-    last, grouped = taps.size - 1, taps.size // 4 * 4
-    for k in range(0, grouped, 4):
+def _add_filtered(out: Vector, window: Vector, taps: Vector) -> None:
+    for k in range(0, taps.size, 4):
+        left, x = taps.size - k, window[_padded(taps.size) - k - 4 :]
+        w0, w1 = taps[k], taps[k + 1] if left > 1 else 0.0
+        w2, w3 = taps[k + 2] if left > 2 else 0.0, taps[k + 3] if left > 3 else 0.0
+        for t in range(out.size):
+            out[t] += w3 * x[t] + w2 * x[t + 1] + w1 * x[t + 2] + w0 * x[t + 3]
+
+
+@kernel
+def _add_correlation(taps: Vector, window: Vector, z: Vector) -> None:
+    for k in range(0, taps.size, 4):
+        x = window[_padded(taps.size) - k - 4 :]
         s0 = s1 = s2 = s3 = 0.0
-        x = window[last - k - 3 :]
         for t in range(z.size):
-            s0 += z[t] * x[t]
-            s1 += z[t] * x[t + 1]
-            s2 += z[t] * x[t + 2]
-            s3 += z[t] * x[t + 3]
-        taps[k + 3] += s0
-        taps[k + 2] += s1
-        taps[k + 1] += s2
-        taps[k] += s3
-    for k in range(grouped, taps.size):
-        taps[k] += dot(z, window[last - k :])
+            s3 += z[t] * x[t]
+            s2 += z[t] * x[t + 1]
+            s1 += z[t] * x[t + 2]
+            s0 += z[t] * x[t + 3]
+        for i, term in enumerate((s0, s1, s2, s3)):
+            if k + i < taps.size:
+                taps[k + i] += term
 
 
 @kernel
@@ -48,18 +47,21 @@ def _sweep(
     part: int, parts: int, signals: Array, shift: int, kernels: Array, z: Planes, windows: Planes, is_adjoint: bool
 ) -> None:
     w = kernels[part if is_adjoint else 0]
-    samples, taps = z.shape[1] // len(signals), w.shape[2]
+    samples, taps = z.shape[1] // len(signals), _padded(w.shape[2])
     tiles = -(-samples // _TILE)
     first, last = share(len(signals) * tiles, part, parts)
     for tile in range(first, last):
         m, start = tile // tiles, tile % tiles * _TILE
         size = min(_TILE, samples - start)
-        window, lo = windows[part, : size + taps - 1], m * samples + start
+        earliest, lo = start + shift - taps + 1, m * samples + start
+        is_inside = earliest >= 0 and start + shift + size <= signals.shape[2]
         for d in range(signals.shape[1]):
-            copy_window(window, signals[m, d], start + shift - taps + 1)
+            window = signals[m, d, earliest:] if is_inside else windows[part, : size + taps - 1]
+            if not is_inside:
+                copy_window(window, signals[m, d], earliest)
             for c in range(len(z)):
                 if is_adjoint:
-                    add_correlation(w[c, d], window, z[c, lo : lo + size])
+                    _add_correlation(w[c, d], window, z[c, lo : lo + size])
                     continue
                 if d == 0:
                     fill(z[c, lo : lo + size], 0.0)
