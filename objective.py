@@ -24,7 +24,14 @@ class Objective(Checked, BaseObjective):
 
     name = "deconv_phase"
     min_benchopt_version = "1.10"
-    requirements = ["pip::numba", "pip::rocket-fft", "pip::scikit-image", "pip::imagecodecs", "pip::h5py"]
+    requirements = [
+        "pip::numba>=0.68,<0.69",
+        "pip::rocket-fft>=0.4.1",
+        "pip::scikit-image",
+        "pip::imagecodecs",
+        "pip::h5py",
+        "pip::threadpoolctl",
+    ]
 
     parameters = {"tol": [1e-8], "budget": [3.0]}
     rules = {"tol": NON_NEGATIVE, "budget": POSITIVE}

@@ -1,8 +1,13 @@
-"""Names that stay text. benchopt's pages do not escape them, so markup is swapped for look-alikes."""
+"""Names of datasets and solvers. benchopt's pages do not escape them, so markup is swapped for look-alikes."""
 
 import re
 
 _MARKUP, _LOOK_ALIKES, _ESCAPE = '<>"&', "\uff1c\uff1e\uff02\uff06", "\u2060"
+
+
+def family(name: str) -> str:
+    """The name of a solver or dataset, without its parameters."""
+    return name.partition("[")[0]
 
 
 def harmless(name: str) -> str:

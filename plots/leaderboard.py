@@ -38,7 +38,7 @@ def _cell(curves: list[pd.DataFrame], level: float, cost: str) -> str:
 
 
 def _extra_columns(rows: pd.DataFrame) -> dict[str, tuple[str, str]]:
-    columns = {"ends": (SUBOPTIMALITY, "at {:.1e}")}
+    columns = {"ending": (SUBOPTIMALITY, "at {:.1e}")}
     if has_values("objective_snr_db")(rows):
         columns["SNR"] = ("objective_snr_db", "{:.1f} dB")
     if "threads" in rows and rows["threads"].nunique() > 1:
@@ -77,12 +77,6 @@ class Plot(ReportPlot):
 
     def get_metadata(self, df: pd.DataFrame, problem: str, cost: str) -> dict[str, Any]:
         rows = problems_of(df)[problem]
-        accuracies = [f"to {write_level(level)}" for level in levels(rows)]
-        columns = [
-            "rank",
-            "solver",
-            *accuracies,
-            f"ratio at {write_level(deciding_level(rows))}",
-            *_extra_columns(rows),
-        ]
-        return {"title": titled(f"Leaderboard by {cost}", problem), "columns": columns}
+        columns = ["#", "solver", *map(write_level, levels(rows)), "ratio", *_extra_columns(rows)]
+        heading = f"Leaderboard: {cost} to each suboptimality, and the ratio to the best at {write_level(deciding_level(rows))}"
+        return {"title": titled(heading, problem), "columns": columns}

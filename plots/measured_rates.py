@@ -39,5 +39,5 @@ class Plot(ReportPlot):
     def get_metadata(self, df: pd.DataFrame, problem: str) -> dict[str, Any]:
         facts = first_record(problems_of(df)[problem])["conditioning"]
         heading = f"Rates, with r = {write_number(facts['L'] / facts['l'])} and kappa = {write_number(facts['kappa'])}"
-        columns = ["solver", "predicted rate", "measured rate", "iterations to distance 1e-8", "time per iteration"]
+        columns = ["solver", "predicted", "measured", "iterations to 1e-8", "time of each"]
         return {"title": titled(heading, problem), "columns": columns}

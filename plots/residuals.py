@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from benchmark_utils.names import family
 from benchmark_utils.report.plot import (
     ReportPlot,
     dashed_trace,
@@ -14,7 +15,7 @@ from benchmark_utils.report.plot import (
     solver_trace,
     titled,
 )
-from benchmark_utils.report.results import by_solver, family, median_curve
+from benchmark_utils.report.results import by_solver, median_curve
 
 
 class Plot(ReportPlot):

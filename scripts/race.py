@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from benchmark_utils.report.results import PEERS, family, median_costs
+from benchmark_utils.names import family
+from benchmark_utils.report.results import PEERS, median_costs
 from benchmark_utils.report.style import write_cost, write_level, write_number
 from scripts.measure import print_header, print_row, run
 

@@ -34,7 +34,7 @@ class Solver(ProblemSolver):
     """scikit-learn on the lag matrix. It reports no iterates, so every point is a fit of its own."""
 
     name = "sklearn"
-    requirements = ["pip::scikit-learn"]
+    requirements = ["pip::scikit-learn>=1.6"]
     sampling_strategy = "iteration"
     parameters = {"solver": [None]}
     rules = {"solver": optional(one_of("lbfgs", "newton-cg", "newton-cholesky", "ridge"))}

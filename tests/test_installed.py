@@ -9,7 +9,7 @@ import zipfile
 import pytest
 from benchopt.results import read_results
 
-from tests.helpers import ROOT, TINY, shell
+from tests.helpers import BENCHMARK, DATASETS, ROOT, SOLVERS, TINY, shell
 
 # Fails any run in which Numba compiles while the clock is running.
 WATCHER = """
@@ -52,6 +52,14 @@ def deconv_phase(tmp_path_factory):
     return lambda target: subprocess.run(
         [*program, target], env=environment, cwd=folder, capture_output=True, text=True
     )
+
+
+def test_benchopt_install_knows_every_requirement():
+    kinds = [BENCHMARK.get_benchmark_objective(), *DATASETS.values(), *SOLVERS.values()]
+    declared = {name.removeprefix("pip::") for kind in kinds for name in kind.requirements or []}
+    listed = {line for line in (ROOT / "requirements.txt").read_text().splitlines() if line[:1].isalpha()}
+    with_benchopt = {line for line in listed if line.startswith(("benchopt", "numpy", "scipy", "matplotlib"))}
+    assert declared == listed - with_benchopt
 
 
 def test_the_command_never_overwrites(deconv_phase, tmp_path):

@@ -59,7 +59,7 @@ def test_the_leaderboard_shows_medians_spreads_ratios_and_failures():
         [3, "slow", "5 s", "not reached", ""],
         [4, "wild", "diverged", "diverged", ""],
     ]
-    assert PLOTS["winners"].plot(RACE)[0] == ["p", "1e-4", "fast", "3 s", *["sklearn, 4× the time"] * 2]
+    assert PLOTS["winners"].plot(RACE)[0] == ["p", "to 1e-4", "fast", "3 s", *["sklearn, 4× the time"] * 2]
 
 
 def test_profiles_count_the_problems_solved_within_each_factor():
@@ -161,7 +161,7 @@ def test_every_interactive_plot_is_drawn(site, browser, scripts):
     for kind in BENCHMARK.get_plot_config()["plots"]:
         page.evaluate("kind => setState({plot_kind: kind})", kind)
         drawn.first.wait_for()
-        assert page.evaluate("getPlotData().columns?.[0]") != "note", kind
+        assert page.evaluate("getPlotData().columns?.[0].trim()") != "note", kind
     assert not errors
 
 
@@ -178,7 +178,7 @@ def test_a_plot_with_nothing_to_draw_says_so(site):
     results = read_results(site.parents[1] / "my run.parquet").query("solver_name == 'AMO'")
     for name in ("recovery", "communication", "reconstructions", "residuals"):
         (plot,) = PLOTS[name]._get_all_plots(results)[0].values()
-        assert plot["data"] == [[PLOTS[name].when_empty]]
+        assert plot["data"][0][0].replace("\\", "") == PLOTS[name].when_empty
 
 
 def test_a_folder_of_other_files_is_left_alone(site, tmp_path):

@@ -38,10 +38,11 @@ def test_benchopts_own_suite():
     assert re.search(r"\d\d passed", done.stdout)
 
 
-def test_every_solver_ends_well_with_every_metric():
+def test_every_solver_ends_well_with_every_metric(capsys):
     results = run("-d", TINY, "-d", TINY_IMAGE, "-o", "deconv_phase[budget=0.05]")
     assert {name.partition("[")[0] for name in results["solver_name"]} == set(SOLVERS)
     assert set(results["status"].dropna()) <= {"converged", "budget", "stalled"}
+    assert "Skipped on simulated (needs intensity measurements): GerchbergSaxton, RAF" in capsys.readouterr().out
     starts = results[results["stop_val"] == 0]
     assert_allclose(starts["objective_suboptimality"], 1)
     assert (

@@ -10,6 +10,7 @@ import yaml
 from benchopt.benchmark import _list_parametrized_classes, get_running_benchmark
 
 from benchmark_utils.adapter.parameters import Checked
+from benchmark_utils.adapter.skips import fold_skips
 from benchmark_utils.errors import BadInput
 
 
@@ -20,6 +21,8 @@ def check_command(context: click.Context | None) -> None:
     context.meta[__name__] = "checked"
     config_file = context.params["config_file"]
     config = yaml.safe_load(Path(config_file).read_text(encoding="utf-8")) if config_file else {}
+    if not (context.params["solver"] or config.get("solver")):
+        fold_skips(context)
     benchmark = get_running_benchmark()
     selectors = {
         "dataset": benchmark.check_dataset_patterns,

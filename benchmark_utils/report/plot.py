@@ -1,5 +1,6 @@
 """The base class of the plots, which serve both benchopt's pages and the summary."""
 
+import re
 import textwrap
 from collections.abc import Callable
 from typing import Any
@@ -34,7 +35,7 @@ def has_values(column: str) -> Callable[[pd.DataFrame], bool]:
 
 
 def titled(heading: str, problem: str) -> str:
-    return "\n".join([heading, *textwrap.wrap(problem.replace(",", ", "), 85)])
+    return "\n".join([heading, *textwrap.wrap(problem.replace(",", ", "), 105)])
 
 
 def solver_trace(df: pd.DataFrame, solver: str, curves: list[pd.DataFrame], x: Any, y: Any) -> dict[str, Any]:
@@ -47,6 +48,17 @@ def dashed_trace(label: str, colour: str, x: np.ndarray, y: np.ndarray) -> dict[
     """benchopt's pages draw only solid lines, so every fourth point is left out to make the gaps."""
     values = [None if index % 4 == 3 else float(value) for index, value in enumerate(y)]
     return {"label": label, "x": x.tolist(), "y": values, "color": colour, "marker": NO_MARKER}
+
+
+def _for_benchopt(plot: dict[str, Any]) -> dict[str, Any]:
+    """benchopt's pages print the line breaks of an image's title as tags, and read `*` and `_` in tables as markup."""
+    if plot["type"] == "image":
+        return plot | {"title": plot["title"].replace("\n", " · ", 1).replace("\n", " ")}
+    if plot["type"] == "table":
+        escaped = [[re.sub(r"[*_]", r"\\\g<0>", str(cell)) for cell in row] for row in plot["data"]]
+        # They also leave no room for the sort arrow beside a heading.
+        return plot | {"data": escaped, "columns": [name + "\u00a0" * 5 for name in plot["columns"]]}
+    return plot
 
 
 class ReportPlot(BasePlot):
@@ -65,5 +77,7 @@ class ReportPlot(BasePlot):
         cases, plots = self.cases(df), {}
         for options in product_param(cases):
             note = {"type": "table", "title": "", "columns": ["note"], "data": [[self.when_empty]]}
-            plots["_".join(map(str, [self._get_name(), *options.values()]))] = self.draw(df, **options) or note
+            plots["_".join(map(str, [self._get_name(), *options.values()]))] = _for_benchopt(
+                self.draw(df, **options) or note
+            )
         return plots, cases

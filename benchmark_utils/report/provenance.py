@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from benchmark_utils.report.results import family, first_record
+from benchmark_utils.names import family
+from benchmark_utils.report.results import first_record
 
 
 def describe_machine(df: pd.DataFrame) -> dict[str, str]:

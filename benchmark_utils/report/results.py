@@ -18,11 +18,6 @@ COSTS = {
 PEERS = ("scipy-lbfgs", "sklearn", "pyproximal")
 
 
-def family(solver: str) -> str:
-    """A solver's name without its parameters."""
-    return solver.partition("[")[0]
-
-
 def by_problem(df: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """The rows of each dataset, and of each objective where there are several."""
     names = (
