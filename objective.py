@@ -11,7 +11,7 @@ from benchmark_utils.adapter.parameters import NON_NEGATIVE, POSITIVE, Checked
 from benchmark_utils.adapter.preflight import check_command
 from benchmark_utils.adapter.stopping import Criterion
 from benchmark_utils.compiler.arrays import Array, Vector
-from benchmark_utils.compiler.threads import available_threads, threads
+from benchmark_utils.compiler.threads import available_threads, threads, use_available_threads
 from benchmark_utils.metrics import Metrics
 from benchmark_utils.problem import Problem
 from benchmark_utils.record import final_record
@@ -56,6 +56,7 @@ class Objective(Checked, BaseObjective):
         return (True, "no file given") if problem is None else (False, None)
 
     def set_data(self, problem: Problem, truth: Vector | None = None, show_strip: bool = False) -> None:
+        use_available_threads()
         self._problem, self._truth, self._show_strip = problem, truth, show_strip
         self._data_hash = data_fingerprint(problem, truth)
         self._fingerprint = (code_fingerprint(), self._data_hash, available_threads())

@@ -20,12 +20,15 @@ class Metrics:
         self.f.dual[:] = reference.dual
         self._optimum = self.f.value(reference.x)
         self._is_trusted = reference.stationarity <= TRUSTED_STATIONARITY
+        self._starts_optimal = self._relative_error(problem.x0, reference.x) < 1e-12
         self._initial_gap = self._gap(problem.x0, *self._value_and_residual(problem.x0))
+        self._is_trusted |= self._starts_optimal
         self.caveat = self._find_caveat(reference)
 
     def __call__(self, x: Vector) -> dict[str, float]:
         value, residual = self._value_and_residual(x)
-        suboptimality = self._gap(x, value, residual) / (self._initial_gap if self._initial_gap > 0 else 1.0)
+        is_measurable = self._initial_gap > 0 and not self._starts_optimal
+        suboptimality = self._gap(x, value, residual) / self._initial_gap if is_measurable else 0.0
         distance = self._relative_error(x, self._solution)
         error = math.nan if self._truth is None else self._relative_error(x, self._truth)
         return {
@@ -62,6 +65,10 @@ class Metrics:
                 f"the reference solution only reached stationarity {reference.stationarity:.1e}, so suboptimality "
                 "and distance are unknown. Raise reg, rescale the data, or raise budget to give it more time."
             )
+        if self._starts_optimal or self._initial_gap <= 0:
+            return (
+                "the start is already optimal, so there is nothing to compare. Is reg too large, or are the data zero?"
+            )
         if not self._problem.is_smooth and self._initial_gap < 1e-7 * abs(self._optimum):
-            return "the start is already optimal, or nearly: reg is too large for data of this scale."
+            return "the start is nearly optimal: reg is too large for data of this scale."
         return None

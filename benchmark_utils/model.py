@@ -80,7 +80,7 @@ class Model(Component):
         if length == 0.0:
             return 1.0 / (norm(self.gram_times(np.full(x.size, x.size**-0.5))) or 1.0)
         if reach == 0.0:
-            return length / norm(self.gram_times(gradient))
+            return 1.0 / norm(self.gram_times(scaled(1.0 / length, gradient)))
         trial = combination(1.0, x, -0.01 * reach / length, gradient)
         return 0.01 * reach / math.sqrt(squared_distance(self.data_term(trial)[1], gradient))
 

@@ -1,7 +1,5 @@
 """What a result file keeps of a run's last iterate: enough to use it, and to draw every plot."""
 
-import functools
-import importlib.metadata
 import math
 from typing import Any
 
@@ -13,19 +11,10 @@ from benchmark_utils.data.synthesis import predict
 from benchmark_utils.operators.convolution import Convolution
 from benchmark_utils.problem import Problem
 from benchmark_utils.reference import Reference
+from benchmark_utils.versions import library_versions
 
 # Raise this, and teach the report the older layout, whenever an entry changes its meaning.
 FORMAT = 1
-
-
-@functools.cache
-def library_versions() -> dict[str, str]:
-    """The installed versions of the libraries whose speed is measured."""
-    names = ("benchopt", "numba", "numpy", "scipy", "rocket-fft", "scikit-learn", "pyproximal")
-    installed = {
-        package.name.lower().replace("_", "-"): package.version for package in importlib.metadata.distributions()
-    }
-    return {name: installed[name] for name in names if name in installed}
 
 
 def final_record(

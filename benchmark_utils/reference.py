@@ -33,24 +33,25 @@ def find_reference(problem: Problem, truth: Vector | None, seconds: float) -> Re
     if not (problem.is_smooth and problem.is_convex):
         fast = problem.prepare(narrow=True)
         if not problem.is_convex:
-            runs = [_accelerate(fast, x, True), _accelerate(fast, x, False)]
-            runs += [] if truth is None else [_accelerate(fast, truth, False)]
+            runs = [_accelerate(fast, x, deadline - seconds / 2), _accelerate(fast, x)]
+            runs += [] if truth is None else [_accelerate(fast, truth)]
             ends = [_settle(f, run, 1e-5, 400, time.monotonic() + seconds / 6) for run in runs]
             x = min(ends, key=f.value)
-        x = _settle(f, _accelerate(fast, x, False), 1e-12, 1000 if problem.is_smooth else 50_000, deadline)
+        x = _settle(f, _accelerate(fast, x), 1e-12, 1000 if problem.is_smooth else 50_000, deadline)
         f.dual[:] = fast.dual
     if problem.is_smooth:
         x = _newton(problem, f, x, deadline)
     return Reference(x, stationarity(x), f.dual, _conditioning(problem, f, x) if problem.strong_convexity else None)
 
 
-def _accelerate(f: Model, x: Vector, with_continuation: bool) -> Iterator[Vector]:
-    """Yield the iterates at the final penalty weight."""
+def _accelerate(f: Model, x: Vector, continue_until: float = 0.0) -> Iterator[Vector]:
+    """Yield the iterates at the final penalty weight, after a continuation that ends by `continue_until`."""
     cost, gradient = f.data_term(x)
-    stage = continuation.first_stage(f, cost, gradient) if with_continuation else continuation.last_stage(f)
+    stage = continuation.first_stage(f, cost, gradient) if continue_until else continuation.last_stage(f)
     now = accelerated.begin(f, x, gradient, stage.weight)
     while True:
-        stage = continuation.next_stage(f, stage, now)
+        is_late = time.monotonic() > continue_until
+        stage = continuation.last_stage(f) if is_late else continuation.next_stage(f, stage, now)
         now = accelerated.advance(f, now, stage.weight)
         if stage.weight == f.reg:
             yield now.x

@@ -95,6 +95,10 @@ class Dataset(ProblemDataset):
         classes, labels = np.unique(y, return_inverse=True)
         if len(classes) == 1:
             raise BadInput(f"{self.targets} has a single class, {classes[0]}; loss={self.loss} needs at least two.")
+        if len(classes) > max(20, len(y) // 4):
+            raise BadInput(
+                f"{self.targets} has {len(classes)} different values, too many to be labels. Use loss=squared."
+            )
         if self.loss == "logistic" and len(classes) > 2:
             raise BadInput(
                 f"{self.targets} has {len(classes)} classes; loss=logistic needs two. Use multinomial or squared."

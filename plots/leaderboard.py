@@ -78,5 +78,6 @@ class Plot(ReportPlot):
     def get_metadata(self, df: pd.DataFrame, problem: str, cost: str) -> dict[str, Any]:
         rows = problems_of(df)[problem]
         columns = ["#", "solver", *map(write_level, levels(rows)), "ratio", *_extra_columns(rows)]
-        heading = f"Leaderboard: {cost} to each suboptimality, and the ratio to the best at {write_level(deciding_level(rows))}"
+        level = write_level(deciding_level(rows))
+        heading = f"Leaderboard: {cost} to each suboptimality, and the ratio to the best at {level}"
         return {"title": titled(heading, problem), "columns": columns}

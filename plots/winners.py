@@ -40,8 +40,10 @@ class Plot(ReportPlot):
             times = median_costs(rows, level)
             winner = min(times, key=times.__getitem__)
             best = times[winner]
-            if math.isinf(best):
-                table.append([name, f"to {write_level(level)}", "not reached", "", "", ""])
+            if math.isinf(best) or rows["stop_val"].max() == 0:
+                table.append(
+                    [name, f"to {write_level(level)}", "not reached" if math.isinf(best) else "the start", "", "", ""]
+                )
                 continue
             others = {solver: time for solver, time in times.items() if solver != winner}
             libraries = {solver: time for solver, time in times.items() if family(solver) in PEERS}

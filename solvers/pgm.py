@@ -1,6 +1,7 @@
 """The proximal gradient method, as stated by Xu and Kamilov (2018)."""
 
 from collections.abc import Iterator
+from math import inf
 
 from benchmark_utils.adapter.parameters import POSITIVE, optional
 from benchmark_utils.adapter.solver import IterativeSolver
@@ -21,7 +22,7 @@ def pgm(f: Model, constant: float) -> Iterator[Vector]:
         if not constant:
             # The descent lemma, read from gradients, which outlast values near a minimum.
             dx, dg = combination(1.0, proposal, -1.0, x), combination(1.0, new_g, -1.0, g)
-            if not gamma * dot(dg, dx) <= 1.5 * dot(dx, dx) and gamma > 0.0:
+            if not gamma * dot(dg, dx) <= 1.5 * dot(dx, dx) and 0.0 < gamma < inf:
                 gamma *= 0.5
                 continue
             gamma *= 1.05 if dot(dx, dx) else 1.0

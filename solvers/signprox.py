@@ -37,8 +37,8 @@ class Solver(StochasticSolver):
 
     name = "signProx"
     plateau = 10
-    parameters = StochasticSolver.parameters | {"aggregate": ["mean"]}
-    rules = StochasticSolver.rules | {"aggregate": one_of("mean", "vote")}
+    parameters = {"aggregate": ["mean"]}
+    rules = {"aggregate": one_of("mean", "vote")}
 
     def upload(self, gap: Vector, key: int) -> Array:
         return pack_signs(gap, key) if self.aggregate == "vote" else self.as_floats(gap)

@@ -1,12 +1,16 @@
 """Users' files: every format, as people save them, and what is wrong with them."""
 
+import itertools
+
 import h5py
 import imagecodecs
 import numpy as np
 import PIL.Image
+import PIL.ImageOps
 import pytest
 import scipy.io
 import scipy.io.wavfile
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -93,6 +97,8 @@ def test_several_signals_outputs_and_an_intercept(rng):
         " A , B \n1.5, 2\n-0.25, 4\n3, 6\n",
         "Run 7, left ear\n\n# a comment\na,b\n1.5,2\n\n-0.25,4\n,\n3,6\n\n",
         "Title,,\na,b,\n1.5,2,\n-0.25,4,\n3,6,\n",
+        "Rate,1000\na,b\ns,V\n1.5,2\n-0.25,4\n3,6\n",
+        "# a,b\n# more\n1.5,2\n-0.25,4\n3,6\n",
         "# a,b\n1.5,2\n-2.5e-1,4\n3,6\n",
         '"a","b"\n"1.5","2"\n"-0.25","4"\n"3","6"\n',
     ],
@@ -138,7 +144,13 @@ def test_one_column_or_two(text, expected):
         (",a\n0,1.5\n1,2.5\n", "", "may be an index"),
         ("0,1\n0.5,1.5\n1.5,2.5\n", "", "numbered column names"),
         ("t,a\n1,0.5\n2,1.5\n3,1.5\nTotal,3.5\n", "a", "line 5.*'Total'"),
-        ("x\nabout 1.5\n3.5\n4\n", "", "line 2: 'about 1.5' may be a header or a bad value"),
+        ("x\nabout 1.5\n3.5\n4\n", "", "line 2, column 1: 'about 1.5' may be a heading or a bad value"),
+        ('"a" "b"\n"1" 0.1 0.2\n"2" 0.3 0.4\n', "", "line 1 has 2 cells, but the rows have 3"),
+        ("a b c\n1.0 2.0 3.0\n4.0     6.0\n7.0 8.0 9.0\n", "b", "line 3 has 2 cells"),
+        ("Rate,1000\n0.1,0.5\n0.2,0.6\n", "2", "line 1, column 1: 'Rate'"),
+        ("a;b\n0,5;1.234\n0,7;987\n", "b", "may mark thousands"),
+        ("# columns: a b\n0.5 1.5\n2.5 3.5\n", "a", "it has no header"),
+        ("0\n0.5\n1.5\n", "", "numbered column names"),
         ("\n\n", "", "empty"),
     ],
 )
@@ -178,7 +190,7 @@ def bad_files(rng):
     [
         ({"inputs": "a.npz::third"}, "a.npz: no key 'third'; it holds first, second"),
         ({"inputs": "a.mat"}, "a.mat: name one array.*signal, note"),
-        ({"inputs": "a.mat::note"}, "a.mat: holds text"),
+        ({"inputs": "a.mat::note"}, "a.mat::note: holds text"),
         ({"targets": "nan.npy"}, r"nan.npy: NaN at index \[4\]"),
         ({"inputs": "inf.npy"}, "inf.npy: infinity at index"),
         ({"targets": "short.npy"}, "x.npy.*30 samples.*short.npy.*lengths must match"),
@@ -187,6 +199,7 @@ def bad_files(rng):
         ({"targets": "wide.npy"}, "wide.npy.*transposed"),
         ({"targets": "ones.npy", "loss": "logistic"}, "ones.npy has a single class"),
         ({"targets": "three.npy", "loss": "logistic"}, "three.npy has 3 classes"),
+        ({"loss": "multinomial"}, "y.npy has 30 different values"),
         ({"inputs": "complex.npy"}, "complex.npy: holds complex"),
         ({"inputs": "pickled.npy"}, "pickled.npy: holds pickled"),
         ({"inputs": "huge.npy"}, "huge.npy: .*GB of memory"),
@@ -263,5 +276,15 @@ def test_pictures_of_any_depth_and_shape(rng):
     for name, mode in (("a.PNG", "L"), ("p.png", "P"), ("a.png", "RGBA"), ("a.jpg", "RGB"), ("c.jpeg", "CMYK")):
         PIL.Image.fromarray(ramp).convert(mode).save(name, quality=100)
         assert_allclose(load_image(name), ramp / 255, atol=0.02)
+    tifffile.imwrite("white.tif", 65535 - levels, photometric="miniswhite")
+    tifffile.imwrite("float.tif", levels / 65535)
+    tifffile.imwrite("signed.tif", (levels // 2).astype(np.int16))
+    for name in ("white.tif", "float.tif", "signed.tif"):
+        assert_allclose(load_image(name), levels / 65535, atol=1e-4)
+    for orientation, name in itertools.product(range(1, 9), ("turned.png", "turned.tif")):
+        picture = PIL.Image.fromarray(ramp).convert("RGB")
+        picture.getexif()[274] = orientation
+        picture.save(name, exif=picture.getexif())
+        assert_allclose(load_image(name), np.asarray(PIL.ImageOps.exif_transpose(picture))[..., 0] / 255)
     assert pose("deblurring", image="grey.png", size=None, blur="a.jpg").design.shape == (6, 9)
     assert pose("phase_retrieval", image="grey.png", size=6).design.shape == (4, 6)

@@ -62,6 +62,12 @@ def test_l1_matches_the_lasso():
         assert_allclose(x, model.coef_, atol=1e-8)
 
 
+def test_a_huge_tv_weight_gives_the_best_constant_image():
+    problem = pose("deblurring", size=6, reg=1e6)
+    f, flat = problem.prepare(), np.full(36, problem.loss.targets.mean())
+    assert f.value(optimum(problem)) == pytest.approx(f.value(flat), rel=1e-6)
+
+
 def test_the_grasshopper_recording_matches_scikit_learn():
     problem = pose("spikes", taps=20)
     X = np.column_stack([lagged(problem.design.signals, 20), np.ones(10_000)])

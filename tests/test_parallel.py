@@ -144,5 +144,5 @@ def test_a_sweep_gives_the_values_of_a_serial_run(tmp_path, backend):
     order = ["solver_name", "idx_rep", "stop_val"]
     parallel, serial = read_results(tmp_path / "sweep.parquet").sort_values(order), run(*sweep).sort_values(order)
     assert_array_equal(parallel["objective_value"], serial["objective_value"])
-    if backend == "jobs":
+    if backend != "slurm":
         assert 2 * parallel["threads"].max() <= max(psutil.cpu_count(), 2)

@@ -114,6 +114,14 @@ def test_a_solver_that_does_not_move_is_stopped(write_solver):
     assert endings(results) == {"mine": "stalled"}
 
 
+def test_an_optimal_start_is_said_to_be_one(capsys):
+    results = run(
+        "-d", "simulated[n_samples=50,penalty=l1,reg=1e6]", "-d", "phase_retrieval[image=moon,size=1,ratio=3]"
+    )
+    assert set(results["status"]) == {"converged"}
+    assert capsys.readouterr().out.count("the start is already optimal") == 2
+
+
 def test_minus_the_truth_is_a_perfect_answer(write_solver):
     path = write_solver("""
         def iterate(self, f):
@@ -182,7 +190,7 @@ def test_the_documented_dataset_and_loss_run(tmp_path):
         ("-d", "simulated[tapz=3]", "Unknown parameter 'tapz'.*taps"),
         ("-d", "simulated[n_samples=1e12]", "n_samples=1000000000000.*GB of memory"),
         ("-d", "phase_retrieval[size=3000]", "size=3000.*GB of memory"),
-        ("-d", "deblurring[image=lena]", "image must be a file, phantom, or one of"),
+        ("-d", "deblurring[image=lena]", "image must be a PNG, TIFF, JPEG or array file, phantom, or one of"),
         ("-d", "signals[inputs='nowhere.npy',targets='b.npy']", "nowhere.npy: no such file"),
         ("-s", "SPGM[sampling=noise,n_workers=2]", "sampling must be data"),
         ("-s", "PGM[step=0]", "step must be a number above 0"),

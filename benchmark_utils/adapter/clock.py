@@ -48,8 +48,8 @@ class Clock:
     def start(self, x0: Array) -> bool:
         self._latest = x0
         if self.next_sample == 0:
-            self._resumed = time.perf_counter()
-            self._sample()
+            self._pending = [Sample(0, 0.0, {"x": x0, **self._counters()})]
+            self.next_sample = self._schedule(0)
             self._measure_pending()
         self._resumed = time.perf_counter()
         return self.running

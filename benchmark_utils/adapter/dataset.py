@@ -20,9 +20,6 @@ class ProblemDataset(Checked, BaseDataset):
 
     rules: ClassVar[dict[str, Rule]] = {"penalty": one_of(*PENALTIES), "reg": NON_NEGATIVE}
 
-    def __init_subclass__(cls) -> None:
-        cls.rules = ProblemDataset.rules | cls.rules
-
     def __repr__(self) -> str:
         return harmless(super().__repr__())
 

@@ -62,6 +62,12 @@ class Checked:
     parameters: ClassVar[dict[str, Any]]
     rules: ClassVar[dict[str, Rule]] = {}
 
+    def __init_subclass__(cls) -> None:
+        """Add to what is inherited. `benchopt install` can read only literals, so a class cannot do it itself."""
+        parent = cls.__mro__[1]
+        cls.rules = getattr(parent, "rules", {}) | cls.rules
+        cls.parameters = getattr(parent, "parameters", {}) | cls.parameters
+
     def save_parameters(self, **parameters: Any) -> None:
         parsed = {key: self._parse(key, value) for key, value in parameters.items()}
         super().save_parameters(**parsed)  # type: ignore[misc]

@@ -107,8 +107,8 @@ class IterativeSolver(ProblemSolver):
                     with clock.paused():
                         self._rehearse()
                     self.solve(clock)
-        except Interruption as interruption:
-            print(f"\n{self}: {interruption}")
+        except (Interruption, MemoryError) as interruption:
+            print(f"\n{self}: {str(interruption) or 'out of memory'}")
             callback.status = "error"
             return
         except Exception as error:

@@ -7,7 +7,8 @@ from benchmark_utils.adapter.clock import Clock
 from benchmark_utils.adapter.parameters import COUNT, NON_NEGATIVE, POSITIVE, between, one_of, optional
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.distributed.team import Team, launcher
+from benchmark_utils.distributed.launcher import describe_hosts, launcher
+from benchmark_utils.distributed.team import Team
 from benchmark_utils.errors import BadInput
 from benchmark_utils.model import Model
 from benchmark_utils.problem import Problem
@@ -51,6 +52,13 @@ class StochasticSolver(IterativeSolver):
     def as_floats(self, values: Array) -> Array:
         """`values` in the precision that is sent."""
         return values.astype(f"float{self.precision}", copy=False)
+
+    def _get_state(self) -> dict[str, Any]:
+        """Times on other hosts are other results."""
+        return {"hosts": describe_hosts()} if self.n_workers > 1 else {}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        pass
 
     def check(self) -> None:
         if self.mode != "data" and (self.n_workers > 1 or self.blocks):

@@ -3,10 +3,9 @@
 import math
 from typing import Any
 
+import numba
 from benchopt.stopping_criterion import StoppingCriterion
 from benchopt.utils.terminal_output import RED, STATUS
-
-from benchmark_utils.compiler.threads import available_threads
 
 # benchopt discards a curve that ends as "diverged" or "error", so failures end under other names.
 STATUS["kept: diverged"] = ("diverged", RED)
@@ -37,7 +36,7 @@ class Criterion(StoppingCriterion):
         return super().get_next_stop_val(stop_val) if self.strategy == "tolerance" else next_sample(stop_val)
 
     def should_stop(self, stop_val: Any, curve: list[dict[str, Any]]) -> tuple[bool, str, Any]:
-        curve[-1]["threads"] = available_threads()
+        curve[-1]["threads"] = numba.get_num_threads()
         if status := self._outcome(curve):
             curve[-1]["status"] = status
             return True, f"kept: {status}" if f"kept: {status}" in STATUS else "done", stop_val

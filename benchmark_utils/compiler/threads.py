@@ -23,6 +23,11 @@ def available_threads() -> int:
     return min(numba.config.NUMBA_NUM_THREADS, int(limit) if limit.isdigit() and int(limit) else 10**6)
 
 
+def use_available_threads() -> None:
+    """Numba keeps this setting for each Python thread, and dask runs its tasks on new ones."""
+    numba.set_num_threads(available_threads())
+
+
 @contextlib.contextmanager
 def threads(count: int) -> Iterator[None]:
     """Run compiled kernels on `count` threads within the block."""
@@ -96,4 +101,4 @@ def spread(typing_context: Any, work: Any, parts: Any, arguments: Any) -> Any:
     return types.none(work, types.intp, types.Tuple(closure_type.types[1:])), generate
 
 
-numba.set_num_threads(available_threads())
+use_available_threads()

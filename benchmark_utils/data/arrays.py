@@ -15,8 +15,9 @@ import scipy.io.wavfile
 import scipy.sparse
 
 from benchmark_utils.compiler.arrays import Array
+from benchmark_utils.data.sizes import require_memory
 from benchmark_utils.data.tables import read_table
-from benchmark_utils.errors import BadInput, require_memory
+from benchmark_utils.errors import BadInput
 
 
 class Loaded(NamedTuple):
@@ -54,7 +55,10 @@ def read_array(name: str, *, allow_complex: bool = False, as_labels: bool = Fals
             loaded = _READERS[suffix](path, key.strip())
         else:
             raise BadInput("unknown format. Use .npy, .npz, .mat, .wav, .csv, .tsv or .txt.")
+    try:
         return loaded._replace(values=checked(loaded.values, allow_complex, as_labels))
+    except BadInput as error:
+        raise BadInput(f"{name}: {error.message}") from None
 
 
 def checked(values: Array, allow_complex: bool = False, as_labels: bool = False) -> Array:
@@ -64,7 +68,7 @@ def checked(values: Array, allow_complex: bool = False, as_labels: bool = False)
     if as_labels and kind in "biuUS":
         return values
     if kind not in "biufc":
-        raise BadInput(f"holds text, cells or records ({values.dtype}), not numbers.")
+        raise BadInput(f"holds text, cells or records ({values.dtype}), not numbers. Text is read only as labels.")
     if kind == "c" and not allow_complex:
         raise BadInput("holds complex values where real ones are needed.")
     values = np.array(values, dtype=np.complex128 if kind == "c" else np.float64, order="C", ndmin=1)

@@ -1,6 +1,15 @@
 """The memory that a run needs, so that one which cannot fit is refused before it starts."""
 
-from benchmark_utils.errors import require_memory
+import psutil
+
+from benchmark_utils.errors import BadInput
+
+
+def require_memory(size: float, cause: str) -> None:
+    """Refuse work that needs `size` bytes, before they are allocated."""
+    available = psutil.virtual_memory().available
+    if size > available:
+        raise BadInput(f"{cause} needs {size / 1e9:.3g} GB of memory; at most {available / 1e9:.3g} GB is available.")
 
 
 def require_room_for_kernel(signals: int, samples: int, channels: int, taps: int, outputs: int, cause: str) -> None:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.errors import BadInput, require_memory
+from benchmark_utils.data.sizes import require_memory
+from benchmark_utils.errors import BadInput
 
 _NUMBER = re.compile(r"[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _MISSING = re.compile(r"|[-+]?(nan|inf|infinity)|#?n/?a|null|none|[-?]|#.*[!?]", re.IGNORECASE)
@@ -20,7 +21,9 @@ _QUOTED = re.compile(r'"[^"]*"')
 
 class Row(NamedTuple):
     line: int
+    # Without the empty ones at the end, which `written` counts too.
     cells: list[str]
+    written: int
 
 
 def read_table(path: Path, columns: str, allow_text: bool) -> Array:
@@ -32,22 +35,15 @@ def read_table(path: Path, columns: str, allow_text: bool) -> Array:
     if not content:
         raise BadInput("the table is empty.")
     separator = _find_separator([line for _, line in content])
-    rows = [Row(number, _split(line, separator)) for number, line in content]
-    heading, data = _split_off_heading(rows, columns)
-    # NumPy's `savetxt` writes the header as a comment.
-    heading = heading or [Row(n, _split(text, separator)) for n, text in comments.items() if n < data[0].line][-1:]
+    rows = [_split(number, line, separator) for number, line in content]
+    wanted = {_plain(name) for name in columns.split(",") if not name.strip().isdigit()} - {""}
+    heading, data = _split_off_heading(rows, wanted)
     width = collections.Counter(len(row.cells) for row in data).most_common(1)[0][0]
-    header = (
-        heading[-1].cells if heading and (len(heading[-1].cells) >= width or heading[-1].line not in comments) else []
-    )
-    for row in data:
-        if len(row.cells) > max(width, len(header)):
-            raise BadInput(f"line {row.line} has {len(row.cells)} cells; the others have {width}.")
-    for above, cell in zip(data[len(data) // 2 - 1].cells, data[-1].cells, strict=False):
-        if _NUMBER.fullmatch(above) and not _NUMBER.fullmatch(cell) and not _MISSING.fullmatch(cell):
-            raise BadInput(f"line {data[-1].line} holds {cell!r} under numbers. If it is a footer, remove it.")
-    chosen = _choose_columns(columns, header if len(header) >= width else [], width)
-    return np.column_stack([_read_column(data, index, allow_text) for index in chosen])
+    # NumPy's `savetxt` writes the header as a comment.
+    commented = [_split(number, text, separator) for number, text in comments.items() if number < data[0].line]
+    header = _find_header(heading, commented, wanted, width, is_spaced=separator == " ")
+    _check_rows(data, max(width, len(header)))
+    return np.column_stack([_read_column(data, index, allow_text) for index in _choose_columns(columns, header, width)])
 
 
 def _find_separator(lines: list[str]) -> str:
@@ -79,60 +75,98 @@ def _is_spaced(line: str) -> bool:
     return len(words) > max(len(others), 1) and ", " not in line and not any("," in word for word in others)
 
 
-def _split(line: str, separator: str) -> list[str]:
+def _split(number: int, line: str, separator: str) -> Row:
     if separator == "\n":
-        return [line.strip()]
+        return Row(number, [line.strip()], 1)
     line = " ".join(line.split()) if separator == " " else line
     cells = (
         next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if '"' in line else line.split(separator)
     )
-    cells = [cell.strip() for cell in cells]
+    cells, written = [cell.strip() for cell in cells], len(cells)
     while len(cells) > 1 and not cells[-1]:
         cells.pop()
-    return cells
+    return Row(number, cells, written)
 
 
 def _plain(name: str) -> str:
     return re.sub(r"[\s_]+", " ", name).strip().casefold()
 
 
-def _split_off_heading(rows: list[Row], columns: str) -> tuple[list[Row], list[Row]]:
-    """Separate titles and the header, which comes last of them, from the data."""
+def _numeric_columns(rows: list[Row]) -> list[int]:
     later = rows[len(rows) // 2 :][:200]
     counts = collections.Counter(i for row in later for i, cell in enumerate(row.cells) if _NUMBER.fullmatch(cell))
-    numeric = [index for index, count in counts.items() if 2 * count >= len(later)]
-    wanted = {_plain(name) for name in columns.split(",") if not name.strip().isdigit()} - {""}
+    return [index for index, count in counts.items() if 2 * count >= len(later)]
+
+
+def _text_among_numbers(row: Row, numeric: list[int]) -> list[tuple[int, str]]:
+    cells = [(index, row.cells[index]) for index in numeric if index < len(row.cells)]
+    return [(index, cell) for index, cell in cells if not _NUMBER.fullmatch(cell) and not _MISSING.fullmatch(cell)]
+
+
+def _split_off_heading(rows: list[Row], wanted: set[str]) -> tuple[list[Row], list[Row]]:
+    """Separate titles, the header and a row of units from the data."""
+    numeric, top = _numeric_columns(rows), rows[:100]
+    named = next((i + 1 for i, row in enumerate(top) if wanted and wanted <= set(map(_plain, row.cells))), 0)
 
     def is_data(row: Row) -> bool:
         if not numeric:
             # A table of labels: a header is the one row that never comes again.
-            return sum(other.cells == row.cells for other in rows) > 1
-        cells = [row.cells[index] for index in numeric if index < len(row.cells)]
-        if len(cells) < len(numeric) and not all(map(_NUMBER.fullmatch, row.cells)):
-            return False
-        return any(map(_NUMBER.fullmatch, cells)) or all(map(_MISSING.fullmatch, cells))
+            return bool(named) or sum(other.cells == row.cells for other in rows) > 1
+        is_title = row.written <= max(numeric) and not all(map(_NUMBER.fullmatch, row.cells))
+        return not is_title and not _text_among_numbers(row, numeric)
 
-    for index, row in enumerate(rows[:100]):
-        if wanted and wanted <= set(map(_plain, row.cells)) and rows[index + 1 :]:
-            return rows[: index + 1], rows[index + 1 :]
-    start = next((index for index, row in enumerate(rows[:100]) if is_data(row)), None)
+    start = next((index for index in range(named, len(top)) if is_data(top[index])), None)
     if start is None:
-        raise BadInput("found no rows of numbers.")
-    _refuse_doubtful_start(rows, start)
+        raise BadInput("found no rows of real numbers.")
+    if start > named:
+        above, text = rows[start - 1], _text_among_numbers(rows[start - 1], numeric)
+        is_alone = len(rows[start].cells) == 1
+        pattern = r"\b\d" if start > 1 else r"\d[.,\uff0e]\d|^\W*\d"
+        has_number = any(_NUMBER.fullmatch(above.cells[index]) for index in numeric if index < len(above.cells))
+        is_doubtful = bool(named or re.search(pattern, above.cells[0])) if is_alone else has_number
+        if text and is_doubtful and len(above.cells) >= len(rows[start].cells):
+            raise BadInput(
+                f"line {above.line}, column {text[0][0] + 1}: {text[0][1]!r} may be a heading or a bad value. "
+                "Correct it, start a title with #, or choose columns by name."
+            )
+    if start == 0:
+        _refuse_numbered_header(rows)
     return rows[:start], rows[start:]
 
 
-def _refuse_doubtful_start(rows: list[Row], start: int) -> None:
-    """Refuse a header that may be data, or the reverse."""
-    if start and len(rows[start].cells) == len(rows[start - 1].cells) == 1:
-        line, (cell,) = rows[start - 1]
-        if re.search(r"\d[.,\uff0e]\d|^\W*\d", cell) or (start > 1 and re.search(r"\b\d", cell)):
-            raise BadInput(f"line {line}: {cell!r} may be a header or a bad value. If a header, use file::{cell}.")
+def _refuse_numbered_header(rows: list[Row]) -> None:
+    """pandas names its columns 0, 1, 2 unless told otherwise."""
     has_index = not rows[0].cells[0]
     names = rows[0].cells[has_index:]
-    is_counting = len(rows[0].cells) > 1 and names == [str(index) for index in range(len(names))]
-    if is_counting and not any(cell.isdigit() for cell in rows[-1].cells[has_index:]):
-        raise BadInput(f"line {rows[0].line} may be data or numbered column names. Name the columns, or write 0.0.")
+    is_counting = names == [str(index) for index in range(len(names))]
+    if is_counting and not all(cell.lstrip("-").isdigit() for row in rows[1:20] for cell in row.cells):
+        raise BadInput(f"line {rows[0].line} may be data or numbered column names. Add names above it, or write 0.0.")
+
+
+def _find_header(heading: list[Row], commented: list[Row], wanted: set[str], width: int, is_spaced: bool) -> list[str]:
+    """The names of the columns, if a row above the data has one for each."""
+    if heading and 1 < len(heading[-1].cells) < width and (len(heading[-1].cells) == width - 1 or not is_spaced):
+        raise BadInput(
+            f"line {heading[-1].line} has {len(heading[-1].cells)} cells, but the rows have {width}. "
+            "Name every column, or start a title with #."
+        )
+    # Names may hold spaces, so between spaces only an exact count can be trusted.
+    fitting = [row for row in commented if len(row.cells) == width]
+    fitting += [row for row in heading if len(row.cells) == width or (len(row.cells) > width and not is_spaced)]
+    named = [row for row in fitting if wanted <= set(map(_plain, row.cells))]
+    return (named or fitting)[-1].cells if fitting else []
+
+
+def _check_rows(data: list[Row], width: int) -> None:
+    for row in data:
+        if len(row.cells) > width or row.written < width:
+            raise BadInput(f"line {row.line} has {row.written} cells; the table has {width} columns.")
+    if text := _text_among_numbers(data[-1], _numeric_columns(data[:-1])):
+        raise BadInput(f"line {data[-1].line} holds {text[0][1]!r} under numbers. If it is a footer, remove it.")
+    numbers = [(row.line, cell) for row in data[:200] for cell in row.cells if _NUMBER.fullmatch(cell)]
+    dotted = next(((line, cell) for line, cell in numbers if re.fullmatch(r"[-+]?[1-9]\d{0,2}\.\d{3}", cell)), None)
+    if dotted and any("," in cell for _, cell in numbers):
+        raise BadInput(f"line {dotted[0]}: beside decimal commas, the point in {dotted[1]!r} may mark thousands.")
 
 
 def _choose_columns(columns: str, header: list[str], width: int) -> list[int]:

@@ -4,11 +4,8 @@ benchopt's own process stays outside MPI, which would abort it, and lose its res
 """
 
 import contextlib
-import importlib.util
 import os
 import select
-import shlex
-import shutil
 import signal
 import socket
 import subprocess
@@ -21,28 +18,11 @@ from typing import Any
 import psutil
 
 from benchmark_utils.adapter.clock import Clock
-from benchmark_utils.compiler.jit import ROOT
-from benchmark_utils.compiler.threads import available_threads
-from benchmark_utils.errors import BadInput, Interruption
+from benchmark_utils.distributed.launcher import launcher
+from benchmark_utils.errors import Interruption
 from benchmark_utils.problem import Problem
 from benchmark_utils.stochastic.plan import Plan
 from benchmark_utils.stochastic.rounds import Rule
-
-
-def launcher(workers: int) -> tuple[list[str], dict[str, str]]:
-    """The command that starts ranks, and its environment."""
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))}
-    if "MPIEXEC" in os.environ or "HYDRA_HOST_FILE" in os.environ:
-        program, *options = shlex.split(os.environ.get("MPIEXEC") or "mpiexec")
-    else:
-        # On one host, this launcher and shared memory open no port at all. `mpiexec` listens on every interface.
-        program, options = "mpiexec.gforker", []
-        environment |= {"MPIR_CVAR_CH4_NETMOD": "ucx", "UCX_TLS": "self,sm"}
-        environment["OMP_NUM_THREADS"] = str(max(available_threads() // workers, 1))
-    path = shutil.which(program, path=os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]))
-    if not path or not importlib.util.find_spec("mpi4py"):
-        raise BadInput(f"n_workers={workers} needs mpi4py and {program}. Install them with: pip install mpi4py mpich")
-    return [path, *options, "-n", str(workers + 1)], environment
 
 
 class Team:

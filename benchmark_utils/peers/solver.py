@@ -8,7 +8,7 @@ from benchmark_utils.peers.pools import best_threads
 
 
 class PeerSolver(IterativeSolver):
-    """Subclasses write `minimise`, and use none of this benchmark's compiled code."""
+    """Subclasses write `minimise`, on the NumPy form of the problem."""
 
     _function: NumpyFunction | None = None
 

@@ -89,7 +89,7 @@ def _start(part: int, parts: int, s: State, v: Vector) -> None:
 
 @kernel
 def _measure(part: int, parts: int, s: State, near: Vector, result: Vector, sums: Planes) -> None:
-    """Write `u` out, and sum the duality gap, the squared distance to `near`, and two norms of `u`."""
+    """Write `u` out, and sum the duality gap, the squared distance to `near`, and what bounds rounding."""
     lo, hi = share(s.v.size, part, parts)
     grid, real, start = s.grid, s.v.dtype.type, lo + s.grid.stride + 1
     right, down, v, u, below = grid.right[lo:hi], grid.down[lo:hi], s.v[lo:], s.u[lo:], s.u[lo + grid.stride :]
@@ -101,7 +101,7 @@ def _measure(part: int, parts: int, s: State, near: Vector, result: Vector, sums
         lag = v[i] - u[i] + p[i + 1] - p[i] + q[i] - above[i]
         squares = lag * lag + huber * (p[i + 1] * p[i + 1] + q[i] * q[i])
         gap += link_cost(a, b, isotropic, huber, real) - p[i + 1] * a - q[i] * b + real(0.5) * squares
-        size += abs(u[i])
+        size += abs(u[i]) + abs(p[i + 1]) + abs(q[i])
         energy += u[i] * u[i]
     for i in range(right.size):
         out[i] = weight * u[i]
@@ -130,7 +130,7 @@ def _solve(grid: Grid, v: Vector, weight: float, accuracy: Accuracy, p: Array) -
             tau, done = theta * tau, done + 1
         spread(_measure, parts, (s, accuracy.near, result, sums))
         total = sum_of_rows(sums)
-        allowed, rounding = accuracy.slack * total[1], 2.0 * epsilon * (total[2] + v.size + epsilon * total[3])
+        allowed, rounding = accuracy.slack * total[1], 2.0 * epsilon * (total[2] + epsilon * total[3])
         needs_float64 = epsilon > EPSILON and allowed < rounding
         if needs_float64 or done >= accuracy.sweeps or not total[0] > max(allowed, rounding):
             return result, not needs_float64

@@ -25,7 +25,9 @@ def latest_results(outputs: Path) -> list[Path]:
     """The newest file of each name, newest first. benchopt tells runs of one name apart by a date or a number."""
     newest: dict[str, Path] = {}
     for file in sorted(outputs.glob("*.parquet"), key=lambda file: -file.stat().st_mtime):
-        newest.setdefault(re.sub(r"(_\d{4}-\d\d-\d\d_\d\dh\d\dm\d\d)?(_\d+)?$", "", file.stem), file)
+        name = re.sub(r"_\d{4}-\d\d-\d\d_\d\dh\d\dm\d\d(_\d+)?$", "", file.stem)
+        unnumbered = re.sub(r"_\d+$", "", name)
+        newest.setdefault(unnumbered if file.with_stem(unnumbered).exists() else name, file)
     if not newest:
         raise BadInput(f"No results in {outputs}. Run `benchopt run .` first.")
     return list(newest.values())
