@@ -64,17 +64,22 @@ def add_product(_: Any, total: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
-def add_sum(_: Any, array: Any, offset: Any, total: Any) -> Any:
-    """Add a finished sum to the numbers at `offset`."""
+def store_sum(_: Any, array: Any, offset: Any, total: Any, adding: Any) -> Any:
+    """Write a finished sum at `offset`, or add it to the numbers there."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         straight, crossed = cgutils.unpack_tuple(builder, arguments[2])
         firsts = _shuffle(builder, straight, crossed, (0, 2 * LANES))
         seconds = _shuffle(builder, builder.fneg(straight), crossed, (1, 2 * LANES + 1))
         pointer = _pointer(context, builder, array, *arguments[:2])
-        builder.store(builder.fadd(builder.load(pointer, align=8), builder.fadd(firsts, seconds)), pointer, align=8)
+        result = builder.fadd(firsts, seconds)
+        with builder.if_else(arguments[3]) as (adding, replacing):
+            with adding:
+                builder.store(builder.fadd(builder.load(pointer, align=8), result), pointer, align=8)
+            with replacing:
+                builder.store(result, pointer, align=8)
 
-    return types.none(array, types.intp, _SUM), generate
+    return types.none(array, types.intp, _SUM, types.boolean), generate
 
 
 @jit

@@ -65,7 +65,8 @@ def best_fft_length(outputs: int, channels: int, taps: int, signals: int, sample
 
     def cost(length: int) -> float:
         blocks = signals * math.ceil(samples / (length - taps + 1))
-        transform = 0.12 * length * math.log2(length)
+        # Long transforms leave the cache.
+        transform = 0.12 * length * math.log2(length) * (1 + length / 2**15)
         mixing = 0.1 * length * (1.0 if pairs * length < 2**14 else 1.5)
         # The signals' own transforms are shared out over the passes of a short run.
         each_block = (outputs + channels / 4) * transform + pairs * (mixing + 2)

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmark_utils.compiler.arrays import Array, Planes, Vector
 from benchmark_utils.compiler.jit import jit, kernel
-from benchmark_utils.compiler.lanes import LANES, add_product, add_sum, aligned, empty_sum, load
+from benchmark_utils.compiler.lanes import LANES, add_product, store_sum, aligned, empty_sum, load
 from benchmark_utils.compiler.threads import count_parts, share, spread
 from benchmark_utils.operators.base import Operator
 from benchmark_utils.operators.fft import irfft_rows, rfft_rows
@@ -37,15 +37,22 @@ def _outputs_of(block: int, blocks: Blocks) -> tuple[int, int]:
 
 @jit
 def _spectrum_rows(rows: int, blocks: Blocks) -> Array:
-    return aligned(np.zeros(rows * blocks.width + LANES, np.complex128)).reshape(rows, blocks.width)
+    spectra = aligned(np.empty(rows * blocks.width + LANES, np.complex128)).reshape(rows, blocks.width)
+    for row in range(rows):
+        # No transform writes the spare lanes.
+        fill(spectra[row, -LANES:], 0.0)
+    return spectra
 
 
 @kernel
-def _mix(out: Array, spectra: Array, other: Array, count: int, count_step: int, terms: int, term_step: int) -> None:
-    """At each frequency, `out[i, c] += Σ spectra[i * count_step + k * term_step] * other[k, c]` over `k < terms`.
+def _mix(
+    out: Array, spectra: Array, other: Array, count: int, count_step: int, terms: int, term_step: int, adding: bool
+) -> None:
+    """At each frequency, `out[i, c] = Σ spectra[i * count_step + k * term_step] * other[k, c]` over `k < terms`.
 
     `out` and `other` have a row per pair of indices. `spectra` is (frequencies / LANES, rows, LANES), so
     that it streams from memory in order. Four values of `i` share each load of `other`.
+    With `adding`, the sums are added to `out`.
     """
     width, outputs = out.shape[1], len(out) // count
     for tile in range(len(spectra)):
@@ -62,13 +69,13 @@ def _mix(out: Array, spectra: Array, other: Array, count: int, count_step: int, 
                     s2 = add_product(s2, load(x, (row + i2) * LANES), factor)
                     s3 = add_product(s3, load(x, (row + i3) * LANES), factor)
                 target = (i * outputs + c) * width + frequency
-                add_sum(out, target, s0)
+                store_sum(out, target, s0, adding)
                 if spare >= 1:
-                    add_sum(out, target + outputs * width, s1)
+                    store_sum(out, target + outputs * width, s1, adding)
                 if spare >= 2:
-                    add_sum(out, target + 2 * outputs * width, s2)
+                    store_sum(out, target + 2 * outputs * width, s2, adding)
                 if spare >= 3:
-                    add_sum(out, target + 3 * outputs * width, s3)
+                    store_sum(out, target + 3 * outputs * width, s3, adding)
 
 
 @kernel
@@ -113,8 +120,7 @@ def _filter(part: int, parts: int, spectra: Array, blocks: Blocks, responses: Ar
         start = batch * blocks.batch
         count = min(blocks.batch, blocks.total - start)
         rows = count * outputs
-        fill(products.ravel(), 0.0)
-        _mix(products[:rows], spectra[batch], responses, count, channels, channels, 1)
+        _mix(products[:rows], spectra[batch], responses, count, channels, channels, 1, False)
         irfft_rows(products[:rows], windows[:rows], False)
         for row in range(rows):
             lo, hi = _outputs_of(start + row // outputs, blocks)
@@ -128,7 +134,6 @@ def _correlate(part: int, parts: int, spectra: Array, blocks: Blocks, z: Planes,
         _spectrum_rows(blocks.batch * outputs, blocks),
         np.empty((blocks.batch * outputs, blocks.length)),
     )
-    fill(sums[part].ravel(), 0.0)
     first, last = share(len(spectra), part, parts)
     for batch in range(first, last):
         start = batch * blocks.batch
@@ -137,7 +142,7 @@ def _correlate(part: int, parts: int, spectra: Array, blocks: Blocks, z: Planes,
             lo, hi = _outputs_of(start + row // outputs, blocks)
             copy_window(windows[row], z[row % outputs, lo:hi], blocks.hop - blocks.length)
         rfft_rows(windows[: count * outputs], transforms[: count * outputs], True)
-        _mix(sums[part], spectra[batch], transforms, channels, 1, count, channels)
+        _mix(sums[part], spectra[batch], transforms, channels, 1, count, channels, batch > first)
 
 
 @kernel
@@ -155,11 +160,12 @@ def _aligned_empty(*shape: int) -> Array:
 
 
 class OverlapSave(Operator):
-    """`sums` has a part's spectra for each channel and output; `kernels` the same rows in time."""
+    """`sums` has a part's spectra for each channel and output; `kernels` and `lags` the same rows in time."""
 
     spectra: Array
     sums: Array
     kernels: Planes
+    lags: Planes
     blocks: Blocks
 
     def __init__(self, signals: Array, outputs: int, taps: int, shift: int, samples: int, length: int) -> None:
@@ -176,14 +182,15 @@ class OverlapSave(Operator):
         _store_spectra(parts, signals, shift, blocks, spectra)
         sums = _aligned_empty(parts, channels * outputs, blocks.width)
         sums[0] = 0.0
-        super().__init__(spectra=spectra, sums=sums, kernels=np.empty((channels * outputs, length)), blocks=blocks)
+        kernels, lags = np.zeros((2, channels * outputs, length))
+        super().__init__(spectra=spectra, sums=sums, kernels=kernels, lags=lags, blocks=blocks)
 
     def forward(self, x: Vector, z: Planes) -> None:
         blocks, kernels = self.blocks, self.kernels
         taps = scaled(1.0 / blocks.length, x)
         for row in range(len(kernels)):
             lo, hi = _taps_of(row, len(z), blocks)
-            copy_window(kernels[row], taps[lo:hi], 0)
+            assign(kernels[row, : hi - lo], taps[lo:hi])
         rfft_rows(kernels, self.sums[0], False)
         spread(_filter, len(self.sums), (self.spectra, blocks, self.sums[0], z))
 
@@ -192,9 +199,9 @@ class OverlapSave(Operator):
         spread(_correlate, len(sums), (self.spectra, blocks, z, sums))
         for part in range(1, len(sums)):
             add_to(sums[0].ravel(), 1.0, sums[part].ravel())
-        irfft_rows(sums[0], self.kernels, True)
-        x = np.empty(len(self.kernels) * (blocks.length - blocks.hop + 1))
-        for row in range(len(self.kernels)):
+        irfft_rows(sums[0], self.lags, True)
+        x = np.empty(len(self.lags) * (blocks.length - blocks.hop + 1))
+        for row in range(len(self.lags)):
             lo, hi = _taps_of(row, len(z), blocks)
-            assign(x[lo:hi], self.kernels[row])
+            assign(x[lo:hi], self.lags[row])
         return scaled(1.0 / blocks.length, x)
