@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint performance
 
 run: .venv/.run
 	$(BIN)/benchopt run . --no-display
@@ -14,6 +14,11 @@ lint: .venv/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# proxTV builds against LAPACKE: on Debian, liblapacke-dev.
+performance: .venv/.run
+	$(BIN)/pip install --quiet mne prox_tv
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OMP_NUM_THREADS=1 $(BIN)/python -m scripts.speed_table
 
 .venv/.run: requirements.txt
 	$(PYTHON) -m venv .venv
