@@ -38,4 +38,4 @@ class Plot(ReportPlot):
 
     def get_metadata(self, df: pd.DataFrame, sweep: str) -> dict[str, Any]:
         labels = {"xlabel": "measurements per unknown", "ylabel": f"share of runs above {RECOVERED_DB} dB"}
-        return {"title": titled("Recovery rate", sweep), "scale": "semilog-x"} | labels
+        return {"title": titled("Recovery rate", sweep), "scale": "linear"} | labels

@@ -60,6 +60,6 @@ def _draw_images(plot: dict[str, Any]) -> Figure:
     for index, card in enumerate(cards, 1):
         axes = figure.add_subplot(rows, columns, index)
         axes.imshow(card["image"], cmap="gray", vmin=0, vmax=1, interpolation="nearest")
-        axes.set_title(textwrap.fill(_literal(card["label"]), 120 // columns), fontsize=8)
+        axes.set_title(textwrap.fill(_literal(card["label"]).replace(",", ", "), 112 // columns), fontsize=8)
         axes.set_axis_off()
     return figure

@@ -57,14 +57,10 @@ class SolutionPlot(ReportPlot):
                 )
                 for solver, curve, record in reversed(found)
             ]
-            truth = (
-                []
-                if "truth" not in best
-                else [{"label": "truth", "x": index.tolist(), "y": best["truth"].ravel()[index].tolist()}]
-            )
-            return [trace | {"marker": NO_MARKER} for trace in traces] + [
-                trace | {"color": "black", "marker": 0} for trace in truth
-            ]
+            if "truth" in best:
+                truth = best["truth"].ravel()[index].tolist()
+                traces.insert(0, {"label": "truth", "x": index.tolist(), "y": truth, "color": "black"})
+            return [trace | {"marker": NO_MARKER} for trace in traces]
         typical = best.get("truth", best["x"])
         cards = [{"image": _picture(typical, typical), "label": "truth"}] if "truth" in best else []
         for solver, curve, record in found:
