@@ -45,7 +45,7 @@ class Solver(PeerSolver):
 
     name = "pyproximal"
     requirements = ["pip::pyproximal>=0.13"]
-    needs = (Need("a penalty that it offers (its TV is tv_iso)", _has_prox), NUMPY_FORM)
+    needs = (Need("a penalty that it offers; its TV is tv_iso", _has_prox), NUMPY_FORM)
     parameters = {"step": [None], "inner": [10]}
     rules = {"step": optional(POSITIVE), "inner": COUNT}
 
