@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmark_utils.compiler.arrays import Array, Planes, Vector
 from benchmark_utils.compiler.jit import jit, kernel
-from benchmark_utils.compiler.lanes import LANES, add_product, store_sum, aligned, empty_sum, load
+from benchmark_utils.compiler.lanes import LANES, add_product, aligned, empty_sum, load, store_sum
 from benchmark_utils.compiler.threads import count_parts, share, spread
 from benchmark_utils.operators.base import Operator
 from benchmark_utils.operators.fft import irfft_rows, rfft_rows

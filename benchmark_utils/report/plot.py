@@ -57,7 +57,7 @@ def _for_benchopt(plot: dict[str, Any]) -> dict[str, Any]:
     if plot["type"] == "table":
         escaped = [[re.sub(r"[*_]", r"\\\g<0>", str(cell)) for cell in row] for row in plot["data"]]
         # They also leave no room for the sort arrow beside a heading.
-        return plot | {"data": escaped, "columns": [name + "\u00a0" * 5 for name in plot["columns"]]}
+        return plot | {"data": escaped, "columns": [name + "\u00a0" * 7 for name in plot["columns"]]}
     return plot
 
 

@@ -57,10 +57,11 @@ class SolutionPlot(ReportPlot):
                 )
                 for solver, curve, record in reversed(found)
             ]
+            traces = [trace | {"marker": NO_MARKER} for trace in traces]
             if "truth" in best:
                 truth = best["truth"].ravel()[index].tolist()
-                traces.insert(0, {"label": "truth", "x": index.tolist(), "y": truth, "color": "black"})
-            return [trace | {"marker": NO_MARKER} for trace in traces]
+                traces.insert(0, {"label": "truth", "x": index.tolist(), "y": truth, "color": "black", "marker": 0})
+            return traces
         typical = best.get("truth", best["x"])
         cards = [{"image": _picture(typical, typical), "label": "truth"}] if "truth" in best else []
         for solver, curve, record in found:
