@@ -36,12 +36,13 @@ def _outputs_of(block: int, blocks: Blocks) -> tuple[int, int]:
 
 
 @jit
-def _spectrum_rows(rows: int, blocks: Blocks) -> Array:
+def _work_space(rows: int, blocks: Blocks) -> tuple[Planes, Array]:
+    """Room for this many blocks, in time and in frequency."""
     spectra = aligned(np.empty(rows * blocks.width + LANES, np.complex128)).reshape(rows, blocks.width)
     for row in range(rows):
         # No transform writes the spare lanes.
         fill(spectra[row, -LANES:], 0.0)
-    return spectra
+    return np.empty((rows, blocks.length)), spectra
 
 
 @kernel
@@ -89,7 +90,7 @@ def _interleave(spectra: Array, first: int, rows: Array) -> None:
 @jit
 def _transform_signals(part: int, parts: int, signals: Array, shift: int, blocks: Blocks, spectra: Array) -> None:
     group = max(8192 // blocks.length, 4)
-    windows, transforms = np.empty((group, blocks.length)), _spectrum_rows(group, blocks)
+    windows, transforms = _work_space(group, blocks)
     first, last = share(len(spectra), part, parts)
     for batch in range(first, last):
         rows = min(blocks.batch, blocks.total - batch * blocks.batch) * blocks.channels
@@ -111,10 +112,7 @@ def _store_spectra(parts: int, signals: Array, shift: int, blocks: Blocks, spect
 @jit
 def _filter(part: int, parts: int, spectra: Array, blocks: Blocks, responses: Array, z: Planes) -> None:
     outputs, channels = len(z), blocks.channels
-    products, windows = (
-        _spectrum_rows(blocks.batch * outputs, blocks),
-        np.empty((blocks.batch * outputs, blocks.length)),
-    )
+    windows, products = _work_space(blocks.batch * outputs, blocks)
     first, last = share(len(spectra), part, parts)
     for batch in range(first, last):
         start = batch * blocks.batch
@@ -130,10 +128,7 @@ def _filter(part: int, parts: int, spectra: Array, blocks: Blocks, responses: Ar
 @jit
 def _correlate(part: int, parts: int, spectra: Array, blocks: Blocks, z: Planes, sums: Array) -> None:
     outputs, channels = len(z), blocks.channels
-    transforms, windows = (
-        _spectrum_rows(blocks.batch * outputs, blocks),
-        np.empty((blocks.batch * outputs, blocks.length)),
-    )
+    windows, transforms = _work_space(blocks.batch * outputs, blocks)
     first, last = share(len(spectra), part, parts)
     for batch in range(first, last):
         start = batch * blocks.batch
