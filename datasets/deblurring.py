@@ -10,7 +10,7 @@ from benchmark_utils.adapter.parameters import COUNT, SOURCE, between, one_of, o
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.data.arrays import describe, file_name
 from benchmark_utils.data.images import SAMPLES, is_picture, load_image, resized_shape, sized_image
-from benchmark_utils.data.photographs import margins, noise_level, scene_around
+from benchmark_utils.data.photographs import margins, scene_around
 from benchmark_utils.data.sizes import require_room_for_image
 from benchmark_utils.data.synthesis import predict, with_noise
 from benchmark_utils.data.weights import known, read_weights
@@ -88,8 +88,7 @@ class Dataset(ProblemDataset):
             truth,
             scene.start,
             weights=scene.weights.ravel(),
-            default_reg=1e-3 if is_sample else None,
-            noise=noise_level(observed, weights > 0) * abs(psf).sum() * weights[weights > 0].mean(),
+            default_reg=(lambda _: 1e-3) if is_sample else None,
             title=f"Deblurring {name}, {'×'.join(map(str, observed.shape))}, {describe(self.blur, 'given')} blur",
             observed=observed,
         )

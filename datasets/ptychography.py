@@ -75,7 +75,9 @@ class Dataset(ProblemDataset):
         # The square root of a count has noise of deviation one half.
         reg = 0.25 * math.sqrt(design.illumination().max()) if self.is_simulated and "tv" in self.penalty else None
         start = np.ones(design.shape, complex)
-        return self.pose(design, loss, truth, start, weights=scan.weights, default_reg=reg, title=title)
+        return self.pose(
+            design, loss, truth, start, weights=scan.weights, default_reg=(lambda _: reg) if reg else None, title=title
+        )
 
     def _read(self) -> tuple[Recorded, Any]:
         if missing := [key for key in FILES if getattr(self, key) is None]:

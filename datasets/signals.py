@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from benchmark_utils.adapter.dataset import ProblemDataset
-from benchmark_utils.adapter.parameters import COUNT, INTEGER, SOURCE, SWITCH, between, one_of, optional
+from benchmark_utils.adapter.parameters import COUNT, INTEGER, POSITIVE, SOURCE, SWITCH, between, one_of, optional
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.data.arrays import describe
 from benchmark_utils.data.recordings import Recording, read_recording
@@ -31,7 +31,8 @@ class Dataset(ProblemDataset):
         "edges": ["drop"],
         "holdout": [0.0],
         "loss": ["squared"],
-        "intercept": [False],
+        "intercept": [True],
+        "rate": [None],
         "penalty": ["l2"],
         "reg": [None],
     }
@@ -42,8 +43,9 @@ class Dataset(ProblemDataset):
         "holdout": between(0, 1),
         "loss": one_of("squared", "poisson", "logistic", "multinomial"),
         "intercept": SWITCH,
+        "rate": optional(POSITIVE),
     } | dict.fromkeys(("inputs", "targets", "weights", "trials"), optional(SOURCE))
-    unsaid = ("weights", "trials", "holdout")
+    unsaid = ("weights", "trials", "holdout", "rate")
     owns_targets = True
 
     def check(self) -> None:
@@ -69,7 +71,7 @@ class Dataset(ProblemDataset):
         signals = trials.lay_out(recording.inputs, by_signal=True)
         design = Convolution(signals, self.taps, trials.shape[1], outputs, self.shift, self.intercept)
         title = f"A kernel of {self.taps:,} taps from {name} to {describe(self.targets, 'targets')}"
-        return self.pose(design, loss, title=title, **split)
+        return self.pose(design, loss, title=title, rate=self.rate or recording.rate, shift=self.shift, **split)
 
     def _weights(self, recording: Recording, trials: Trials, reach: tuple[int, int]) -> Array | None:
         if self.edges == "zero":

@@ -1,7 +1,7 @@
 """The base class of datasets."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,6 +19,7 @@ from benchmark_utils.penalties.restricted import Restricted
 from benchmark_utils.posing.context import Context
 from benchmark_utils.posing.statement import data_terms
 from benchmark_utils.posing.units import Units
+from benchmark_utils.problem import Problem
 
 
 class ProblemDataset(Checked, BaseDataset):
@@ -63,22 +64,23 @@ class ProblemDataset(Checked, BaseDataset):
         *,
         weights: Array | None = None,
         held_out: Array | None = None,
-        default_reg: float | None = None,
-        noise: float = 0.0,
+        default_reg: Callable[[Problem], float] | None = None,
         **context: Any,
     ) -> dict[str, Any]:
         """State the problem. `held_out` are the weights of measurements to score on, and `context` a `Context`.
 
-        With `reg=None` the weight is `default_reg`, or follows the data and the `noise` in their gradient.
+        With `reg=None` the weight is what `default_reg` gives for the problem, or else the best on held-out data.
         """
         x0 = None if x0 is None else as_vector(x0)
         problem, test = data_terms(design, loss, x0, weights, held_out, self.owns_targets)
-        units = Units(problem, noise)
+        units = Units(problem)
         penalty = self._penalty(design, units)
-        reg = (default_reg or units.reg(penalty)) if self.reg is None else self.reg
+        light = units.reg(penalty) if self.reg is None and default_reg is None else 0.0
         if self.positive or design.unknowns > design.size:
             penalty = Restricted(penalty, design.size, design.unknowns - design.size, self.positive)
-        problem = dataclasses.replace(problem, penalty=penalty, reg=reg)
+        problem = dataclasses.replace(problem, penalty=penalty)
+        reg = (default_reg(problem) if default_reg else light) if self.reg is None else self.reg
+        problem = dataclasses.replace(problem, reg=reg)
         if truth is not None:
             truth = as_vector(np.array(truth, complex if design.is_complex else float))[: design.size]
         return {

@@ -17,6 +17,8 @@ class Recording(NamedTuple):
     weights: Array | None
     # Of the trials, which follow one another.
     lengths: tuple[int, ...]
+    # Samples a second, if a file says.
+    rate: int | None
 
 
 def read_recording(inputs: Any, targets: Any, weights: Any, trials: Any, as_labels: bool) -> Recording:
@@ -36,7 +38,7 @@ def read_recording(inputs: Any, targets: Any, weights: Any, trials: Any, as_labe
     weights = read_weights(weights, *shapes)
     if trials is not None:
         lengths = _split(lengths, trials)
-    return Recording(signals.reshape(-1, channels), known(rows, weights, names[1]), weights, lengths)
+    return Recording(signals.reshape(-1, channels), known(rows, weights, names[1]), weights, lengths, x.rate or y.rate)
 
 
 def _as_signals(x: Array, name: str) -> Array:

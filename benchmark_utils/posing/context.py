@@ -17,6 +17,11 @@ class Context:
     held_out: Problem | None = None
     # A picture to show beside the restored ones.
     observed: Array | None = None
+    # A recording's samples a second, and how many of a kernel's taps read inputs from after the prediction.
+    rate: float | None = None
+    shift: int = 0
+    # Where `reg` was chosen on held-out data, each `reg` that was tried and its `test_score`.
+    path: dict[str, list[float]] | None = None
     # The parameters that are not worth showing.
     unsaid: Sequence[str] = ()
     show_strip: bool = False

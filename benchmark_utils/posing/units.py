@@ -19,16 +19,15 @@ from benchmark_utils.spectrum import starting_hessian
 class Units:
     """They are measured on the data term alone, and only when asked for."""
 
-    def __init__(self, problem: Problem, noise: float) -> None:
-        self._problem, self._noise = problem, noise
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
 
     def reg(self, penalty: Penalty) -> float:
         """A weight that moves the answer by a small share of its size, or holds the noise down if that takes more."""
-        least = 0.06 * self._noise
-        ridge = max(1e-5 * self.curvature, least and least / self.size)
+        ridge = 1e-5 * self.curvature
         if penalty.strong_convexity:
             return ridge
-        pull = max((1e-4 if self._problem.is_mean else 1e-3) * self.curvature * self.size, least)
+        pull = (1e-4 if self._problem.is_mean else 1e-3) * self.curvature * self.size
         ratio = getattr(penalty, "l1_ratio", 1.0)
         return min(pull / ratio if ratio else math.inf, ridge / (1 - ratio) if ratio < 1 else math.inf)
 

@@ -13,6 +13,7 @@ _LABELS = {
     "distance": "relative distance to the reference",
     "stationarity": "relative stationarity",
     "value": "objective value",
+    "score": "score on the fitted data",
     "snr_db": "SNR (dB)",
     "misfit": "misfit",
     "test_loss": "loss on held-out samples",
@@ -47,7 +48,7 @@ def is_logarithmic(race: Race, metric: str) -> bool:
         return True
     seen = values(race.rows, f"objective_{metric}")
     seen = seen[np.isfinite(seen)]
-    return metric not in ("snr_db", "test_score") and seen.size > 0 and 0 < 30 * seen.min() < seen.max()
+    return metric not in ("snr_db", "score", "test_score") and seen.size > 0 and 0 < 30 * seen.min() < seen.max()
 
 
 def meanings_in(df: pd.DataFrame) -> dict[str, str]:

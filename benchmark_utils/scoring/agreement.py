@@ -7,23 +7,45 @@ import numpy as np
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.losses import Amplitude
 from benchmark_utils.operators.base import total_loss
+from benchmark_utils.operators.weights import weighted
 from benchmark_utils.posing.centring import weighted_means
 from benchmark_utils.problem import Problem
 
 
-class HeldOut:
-    """The share of deviance explained is measured from the best constant on the same samples, as R² is."""
+class Score:
+    """The share of deviance that a data term's value explains. As for R², the best constant scores zero."""
 
     def __init__(self, problem: Problem) -> None:
-        self._f, loss, shape = problem.prepare(), problem.loss, problem.design.output_shape
-        constant = loss.best_constant(weighted_means(loss.targets, problem.weights))
-        cost = total_loss(self._f.loss, np.zeros(shape) + constant[:, None], np.empty(shape))
-        self._least = problem.weight * float(np.sum(problem.weights * loss.least_costs(loss.targets)))
-        self._deviance = problem.weight * cost - self._least
+        loss, weights = problem.loss, problem.weights
+        least = loss.least_costs(loss.targets)
+        self._least = problem.weight * float(
+            np.sum(least if weights is None or np.isscalar(least) else weights * least)
+        )
+        self._deviance = problem.weight * _cost_of_best_constant(problem) - self._least
+
+    def __call__(self, cost: float) -> float:
+        return 1 - (cost - self._least) / (self._deviance if self._deviance > 0 else math.nan)
+
+
+def _cost_of_best_constant(problem: Problem) -> float:
+    loss, weights, shape = problem.loss, problem.weights, problem.design.output_shape
+    if loss.is_even:
+        # These losses are squared errors of moduli. A scan's predictions would not fit in memory.
+        weights = np.ones(1) if weights is None else weights
+        rows = loss.targets.reshape(-1, weights.size)
+        mean = weights @ rows.mean(axis=0, dtype=float) / weights.sum()
+        return 0.5 * float(weights @ (np.einsum("ij,ij->j", rows, rows, dtype=float) - len(rows) * mean**2))
+    constant = loss.best_constant(weighted_means(loss.targets, weights))
+    return total_loss(weighted(loss, weights), np.zeros(shape) + constant[:, None], np.empty(shape))
+
+
+class HeldOut:
+    def __init__(self, problem: Problem) -> None:
+        self._f, self._score = problem.prepare(), Score(problem)
 
     def __call__(self, x: Vector) -> dict[str, float]:
         cost = self._f.value(x)
-        return {"test_loss": cost, "test_score": 1 - (cost - self._least) / (self._deviance or math.nan)}
+        return {"test_loss": cost, "test_score": self._score(cost)}
 
 
 class Misfit:

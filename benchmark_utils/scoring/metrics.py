@@ -1,13 +1,11 @@
 """Judging an iterate. Solvers never see anything here."""
 
 import math
-from collections.abc import Callable
 
-from benchmark_utils.compiler.arrays import Vector, as_vector
-from benchmark_utils.linalg.vectors import EPSILON, dot, norm
-from benchmark_utils.losses import Amplitude, Intensity
+from benchmark_utils.compiler.arrays import Vector
+from benchmark_utils.linalg.vectors import dot
 from benchmark_utils.problem import Problem
-from benchmark_utils.scoring.agreement import HeldOut, Misfit
+from benchmark_utils.scoring.quality import Quality, relative_error
 from benchmark_utils.scoring.reference import Reference
 from benchmark_utils.scoring.stationarity import Stationarity
 from benchmark_utils.scoring.symmetry import facing
@@ -21,6 +19,7 @@ MEANINGS = {
     "excess": "(f(x) − f*) / f*: how far the objective is above the best known value. It does not depend on the start.",
     "distance": "‖x − x*‖ / ‖x*‖: how far x is from the best known solution.",
     "stationarity": "The norm of the gradient, or of the gradient mapping, relative to the start.",
+    "score": "The share of the fitted data's deviance that is explained: R² for least squares. Higher is better.",
     "snr_db": "How close x is to the true signal, in decibels. Higher is better.",
     "misfit": "Σ (|z| − √y)² / Σ y: the share of the measured light that the predictions z get wrong.",
     "test_loss": "The mean cost on the held-out samples.",
@@ -34,44 +33,32 @@ class Metrics:
     def __init__(
         self, problem: Problem, truth: Vector | None, reference: Reference, held_out: Problem | None = None
     ) -> None:
-        self._problem, self._truth, self._solution = problem, truth, reference.x
+        self._problem, self._solution = problem, reference.x
         self.f = problem.prepare()
-        self._stationarity = Stationarity(problem, self.f)
-        self._extras: list[Callable[[Vector], dict[str, float]]] = [HeldOut(held_out)] if held_out else []
-        if isinstance(problem.loss, Intensity | Amplitude):
-            self._extras.append(Misfit(problem))
+        self._stationarity, self._quality = Stationarity(problem, self.f), Quality(problem, truth, held_out)
         self.f.dual[:] = reference.dual
         self._optimum = self.f.value(reference.x)
         self._is_trusted = reference.stationarity <= TRUSTED_STATIONARITY
-        self._starts_optimal = self._relative_error(problem.x0, reference.x) < 1e-12
-        self._initial_gap = self._gap(problem.x0, *self._value_and_residual(problem.x0))
+        self._starts_optimal = relative_error(problem, problem.x0, reference.x) < 1e-12
+        scores, residual = self._scores_and_residual(problem.x0)
+        self._initial_gap = self._gap(problem.x0, scores["value"], residual)
         self._is_trusted |= self._starts_optimal
         self.caveat = self._find_caveat(reference)
 
     def __call__(self, x: Vector) -> dict[str, float]:
-        value, residual = self._value_and_residual(x)
+        scores, residual = self._scores_and_residual(x)
         is_measurable = self._initial_gap > 0 and not self._starts_optimal
-        gap = self._gap(x, value, residual) if self._is_trusted else math.nan
-        shown = as_vector(self._problem.design.solution(x)["x"])
-        error = math.nan if self._truth is None else self._relative_error(shown, self._truth)
-        scores = {
-            "value": value,
+        gap = self._gap(x, scores["value"], residual) if self._is_trusted else math.nan
+        return scores | {
             "suboptimality": gap / self._initial_gap if is_measurable else 0.0 if self._is_trusted else math.nan,
             "excess": gap / self._optimum if self._optimum > 0 else math.nan,
-            "distance": self._relative_error(x, self._solution) if self._is_trusted else math.nan,
+            "distance": relative_error(self._problem, x, self._solution) if self._is_trusted else math.nan,
             "stationarity": self._stationarity.relative(residual),
-            "snr_db": -20 * math.log10(max(error, EPSILON)),
         }
-        for extra in self._extras:
-            scores |= extra(x)
-        return scores
 
-    def _relative_error(self, x: Vector, other: Vector) -> float:
-        return norm(facing(self._problem, x, other) - other) / (norm(other) or 1.0)
-
-    def _value_and_residual(self, x: Vector) -> tuple[float, Vector]:
+    def _scores_and_residual(self, x: Vector) -> tuple[dict[str, float], Vector]:
         cost, gradient = self.f.data_term(x)
-        return cost + self.f.reg * self.f.penalty.value(x), self._stationarity.residual(x, gradient)
+        return self._quality(x, cost), self._stationarity.residual(x, gradient)
 
     def _gap(self, x: Vector, value: float, residual: Vector) -> float:
         gap = value - self._optimum

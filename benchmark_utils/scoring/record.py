@@ -26,6 +26,7 @@ def final_record(
     record: dict[str, Any] = {"format": FORMAT, **design.solution(x), "reference_stationarity": reference.stationarity}
     record |= {"versions": library_versions(), "provenance": provenance(), "meanings": user_meanings()}
     record |= {"title": context.title, "reg": problem.reg, "unsaid": list(context.unsaid)}
+    record |= {key: value for key in ("rate", "shift", "path") if (value := getattr(context, key))}
     if problem.is_convex and not problem.is_mean:
         record["ranked_by"] = "excess"
     if truth is not None:

@@ -1,0 +1,36 @@
+"""The metrics that need no reference solution."""
+
+import math
+from collections.abc import Callable
+
+from benchmark_utils.compiler.arrays import Vector, as_vector
+from benchmark_utils.linalg.vectors import EPSILON, norm
+from benchmark_utils.losses import Amplitude, Intensity
+from benchmark_utils.problem import Problem
+from benchmark_utils.scoring.agreement import HeldOut, Misfit, Score
+from benchmark_utils.scoring.symmetry import facing
+
+
+def relative_error(problem: Problem, x: Vector, other: Vector) -> float:
+    return norm(facing(problem, x, other) - other) / (norm(other) or 1.0)
+
+
+class Quality:
+    def __init__(self, problem: Problem, truth: Vector | None, held_out: Problem | None) -> None:
+        self._problem, self._truth, self._score = problem, truth, Score(problem)
+        self._extras: list[Callable[[Vector], dict[str, float]]] = [HeldOut(held_out)] if held_out else []
+        if isinstance(problem.loss, Intensity | Amplitude):
+            self._extras.append(Misfit(problem))
+
+    def __call__(self, x: Vector, cost: float) -> dict[str, float]:
+        """The metrics at `x`, where the data term has this `cost`."""
+        problem, shown = self._problem, as_vector(self._problem.design.solution(x)["x"])
+        error = math.nan if self._truth is None else relative_error(problem, shown, self._truth)
+        scores = {
+            "value": cost + problem.reg * problem.penalty.value(x),
+            "score": self._score(cost),
+            "snr_db": -20 * math.log10(max(error, EPSILON)),
+        }
+        for extra in self._extras:
+            scores |= extra(x)
+        return scores

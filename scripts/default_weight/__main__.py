@@ -1,0 +1,34 @@
+"""How near `reg=None` comes to the weight that brings the answer closest to the truth.
+
+python -m scripts.default_weight [kernels] [pictures] [matrices] [scans]
+"""
+
+import collections
+import importlib
+import sys
+
+import numpy as np
+
+from scripts.default_weight.case import errors
+
+KINDS = ("kernels", "pictures", "matrices", "scans")
+
+
+def main(kinds: list[str]) -> None:
+    ratios = collections.defaultdict(list)
+    for kind in kinds:
+        for case in importlib.import_module(f"scripts.default_weight.{kind}").cases():
+            error, least, factor = errors(case)
+            print(f"{case.group}, {case.name}: {error:.3g}; {least:.3g} at {factor:.2g} times reg", file=sys.stderr)
+            ratios[case.group].append(error / least)
+    print("| Problems | Count | Median | Mean | Worst |\n| --- | --- | --- | --- | --- |")
+    for group, found in ratios.items():
+        decibels = 20 * np.log10(found)
+        cells = (
+            f"{10 ** (db / 20):.2f}× ({db:.2f} dB)" for db in (np.median(decibels), decibels.mean(), max(decibels))
+        )
+        print(f"| {group} | {len(found)} | {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or list(KINDS))
