@@ -59,6 +59,11 @@ class Loss(Component):
         """The least that each measurement can cost. Deviance is the cost above that."""
         return 0.0
 
+    @staticmethod
+    def expected(z: Array2D) -> Array2D:
+        """The mean of the targets, given these predictions."""
+        return z
+
     def evaluate(self, z: Array2D, slope: Array2D, lo: int, hi: int) -> float:
         """Return the cost, and write its derivative with respect to `z` into `slope`."""
         raise NotImplementedError
@@ -159,6 +164,10 @@ class Logistic(Loss):
     def best_constant(means: Vector) -> Vector:
         return _log(means) - _log(1 - means)
 
+    @staticmethod
+    def expected(z: Array2D) -> Array2D:
+        return np.exp(-np.logaddexp(0, -z))
+
     def evaluate(self, z: Array2D, slope: Array2D, lo: int, hi: int) -> float:
         logit, y, residual = z[0, lo:hi], self.targets[0, lo:hi], slope[0, lo:hi]
         # Each factor is at most 2, so a tile's product cannot overflow, and one log serves it.
@@ -188,6 +197,10 @@ class Multinomial(Loss):
     @staticmethod
     def best_constant(means: Vector) -> Vector:
         return _log(means) - _log(means).mean()
+
+    @staticmethod
+    def expected(z: Array2D) -> Array2D:
+        return np.exp(z - np.logaddexp.reduce(z))
 
     def evaluate(self, z: Array2D, slope: Array2D, lo: int, hi: int) -> float:
         size = hi - lo
@@ -242,6 +255,10 @@ class Poisson(Loss):
     @staticmethod
     def least_costs(targets: Array2D) -> Any:
         return (targets * (1 - _log(targets))).sum(axis=0)
+
+    @staticmethod
+    def expected(z: Array2D) -> Array2D:
+        return np.exp(z)
 
     def evaluate(self, z: Array2D, slope: Array2D, lo: int, hi: int) -> float:
         total = 0.0

@@ -79,11 +79,15 @@ class Problem:
 
         `horizon` is about how many passes will follow, over which a longer set-up may pay for itself.
         """
-        shape, loss = self.design.output_shape, weighted(self.loss, self.weights)
         fast = find_shortcut(self.design, self.loss, self.weights, narrow, horizon)
         if fast is None:
             operator = self.design.prepare(narrow)
-            fast = Shortcut(operator, operator, loss, shape, knows_weights=False)
+            fast = Shortcut(operator, operator, None, self.design.output_shape, knows_weights=False)
+        return self.model_through(fast)
+
+    def model_through(self, fast: Shortcut) -> Model:
+        """The model with a set-up that is already done."""
+        shape, loss = self.design.output_shape, weighted(self.loss, self.weights)
         self.ledger[0] += self.share * fast.set_up
         return Model(
             operator=fast.operator,

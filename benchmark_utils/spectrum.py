@@ -42,14 +42,14 @@ def hessian_bounds(problem: Problem, f: Model) -> tuple[float, float]:
     return problem.strong_convexity, upper or 1.0
 
 
-def starting_hessian(f: Model) -> Callable[[Vector], Vector]:
-    """Products with the data term's Hessian at `x0`. Where it can, it stores no predictions."""
-    return f.gram_times if f.loss.has_unit_curvature else functools.partial(f.data_hessian_times, f.point(f.x0))
+def data_hessian(f: Model, x: Vector) -> Callable[[Vector], Vector]:
+    """Products with the data term's Hessian at `x`. Where it can, it stores no predictions."""
+    return f.gram_times if f.loss.has_unit_curvature else functools.partial(f.data_hessian_times, f.point(x))
 
 
 def starting_curvature(f: Model, if_flat: float = 1.0) -> float:
     """A rough estimate of the data term's largest curvature at `x0`."""
-    lowest, highest = extreme_eigenvalues(starting_hessian(f), f.x0.size, 8)
+    lowest, highest = extreme_eigenvalues(data_hessian(f, f.x0), f.x0.size, 8)
     if f.loss.is_convex and f.loss.curvature_bound == np.inf:
         # Counts curve the more, the higher their rates climb. A perfect fit, which has no slope, says how far.
         fitted = f.point(f.x0)._replace(slope=np.zeros(f.z.shape))

@@ -1,5 +1,6 @@
 """The user's matrix, and what was observed through it."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from benchmark_utils.losses import Amplitude, Intensity, Squared
 from benchmark_utils.operators.base import Design
 from benchmark_utils.operators.complex_field import ComplexField
 from benchmark_utils.operators.matrix import Matrix
+from benchmark_utils.posing.validation import Choice
+from benchmark_utils.problem import Problem
 
 
 class Dataset(ProblemDataset):
@@ -42,6 +45,7 @@ class Dataset(ProblemDataset):
         "init": one_of(*STARTS),
     } | dict.fromkeys(("matrix", "observed", "weights", "truth"), optional(SOURCE))
     unsaid = ("weights", "field")
+    _choice: Choice | None = None
 
     def check(self) -> None:
         if self.matrix is not None or self.observed is not None:
@@ -60,6 +64,16 @@ class Dataset(ProblemDataset):
         loss = Intensity(observed) if self.model == "intensity" else Amplitude.of_intensities(observed)
         x0 = start(self.init, design, observed, self.random_generator(), weights)
         return self.pose(design, loss, truth, x0, weights=weights, title=title)
+
+    def choose_reg(self, problem: Problem) -> Choice:
+        """A start may be random, and the choice must not follow the repetition."""
+        if self._choice is None:
+            if self.model != "linear":
+                intensities = problem.loss.targets[0] ** (1 if self.model == "intensity" else 2)
+                x0 = start(self.init, problem.design, intensities, np.random.default_rng(0), problem.weights)
+                problem = dataclasses.replace(problem, x0=problem.feasible(x0))
+            self._choice = super().choose_reg(problem)
+        return self._choice
 
     def _read(self) -> tuple[Design, Array, Array | None, Array | None]:
         if self.matrix is None or self.observed is None:

@@ -1,20 +1,34 @@
 """The user's recordings: learn the kernel from `inputs` to `targets`."""
 
+import functools
 from typing import Any
 
 import numpy as np
 
 from benchmark_utils.adapter.dataset import ProblemDataset
-from benchmark_utils.adapter.parameters import COUNT, INTEGER, POSITIVE, SOURCE, SWITCH, between, one_of, optional
+from benchmark_utils.adapter.direct import make_solver
+from benchmark_utils.adapter.parameters import (
+    COUNT,
+    INTEGER,
+    POSITIVE,
+    SOURCE,
+    SWITCH,
+    between,
+    integer,
+    one_of,
+    optional,
+)
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.data.arrays import describe
 from benchmark_utils.data.recordings import Recording, read_recording
 from benchmark_utils.data.sizes import require_room_for_kernel
 from benchmark_utils.data.synthesis import one_hot
-from benchmark_utils.data.trials import Trials
+from benchmark_utils.data.trials import Trials, Window
 from benchmark_utils.errors import BadInput
 from benchmark_utils.losses import Logistic, Loss, Multinomial, Poisson, Squared
 from benchmark_utils.operators.convolution import Convolution
+from benchmark_utils.posing.validation import Choice, cross_validate
+from benchmark_utils.problem import Problem
 
 
 class Dataset(ProblemDataset):
@@ -35,25 +49,38 @@ class Dataset(ProblemDataset):
         "rate": [None],
         "penalty": ["l2"],
         "reg": [None],
+        "folds": [5],
     }
     rules = {
         "taps": COUNT,
         "shift": INTEGER,
+        "folds": integer(2),
         "edges": one_of("drop", "zero"),
         "holdout": between(0, 1),
         "loss": one_of("squared", "poisson", "logistic", "multinomial"),
         "intercept": SWITCH,
         "rate": optional(POSITIVE),
     } | dict.fromkeys(("inputs", "targets", "weights", "trials"), optional(SOURCE))
-    unsaid = ("weights", "trials", "holdout", "rate")
+    unsaid = ("weights", "trials", "holdout", "rate", "folds")
     owns_targets = True
 
     def check(self) -> None:
-        self._get_data()
+        _ = self._statement
 
     def get_data(self) -> dict[str, Any]:
+        statement = self._statement
+        # Posing changes the targets in place, so they serve once.
+        del self._statement
+        return self.pose(**statement) if statement else {"problem": None}
+
+    def choose_reg(self, problem: Problem) -> Choice:
+        return cross_validate(problem, make_solver, self.folds, self._trial_starts)
+
+    @functools.cached_property
+    def _statement(self) -> dict[str, Any]:
+        """The arguments of `pose`."""
         if self.inputs is None and self.targets is None:
-            return {"problem": None}
+            return {}
         if self.inputs is None or self.targets is None:
             raise BadInput("signals: name a file for both inputs and targets.")
         has_labels, name = self.loss in ("logistic", "multinomial"), describe(self.inputs, "inputs")
@@ -61,26 +88,34 @@ class Dataset(ProblemDataset):
         classes, targets = self._label(recording) if has_labels else (0, recording.targets)
         outputs, channels = classes if self.loss == "multinomial" else targets.shape[1], recording.inputs.shape[1]
 
-        # A window reaches this far before and after its sample.
-        reach = max(self.taps - 1 - self.shift, 0), max(self.shift, 0)
-        trials = Trials(recording.lengths, gap=max(reach) if self.edges == "zero" else 0)
+        window = Window(self.taps, self.shift, self.edges == "drop")
+        trials = Trials(recording.lengths, window.gap)
+        self._trial_starts = trials.starts()
         cause = f"{name} with taps={self.taps} and {outputs} outputs"
         require_room_for_kernel(*trials.shape, channels, self.taps, outputs, cause)
-        split = trials.split(self._weights(recording, trials, reach), self.holdout)
+        split = trials.split(self._weights(recording, trials, window), self.holdout)
         loss = self._loss(trials.lay_out(targets), split, classes)
         signals = trials.lay_out(recording.inputs, by_signal=True)
         design = Convolution(signals, self.taps, trials.shape[1], outputs, self.shift, self.intercept)
-        title = f"A kernel of {self.taps:,} taps from {name} to {describe(self.targets, 'targets')}"
-        return self.pose(design, loss, title=title, rate=self.rate or recording.rate, shift=self.shift, **split)
+        return split | {
+            "design": design,
+            "loss": loss,
+            "title": f"A kernel of {self.taps:,} taps from {name} to {describe(self.targets, 'targets')}",
+            "rate": self.rate or recording.rate,
+            "shift": self.shift,
+            "drops_edges": window.drops_edges,
+            "has_output_axis": recording.has_output_axis,
+        }
 
-    def _weights(self, recording: Recording, trials: Trials, reach: tuple[int, int]) -> Array | None:
-        if self.edges == "zero":
-            return recording.weights
-        weights = trials.inside(*reach) * (1.0 if recording.weights is None else recording.weights)
+    def _weights(self, recording: Recording, trials: Trials, window: Window) -> Array:
+        weights = trials.has_window(window, recording.is_missing) * (
+            1.0 if recording.weights is None else recording.weights
+        )
         if not weights.any():
             raise BadInput(
                 f"signals: no sample to fit has its whole window recorded (taps={self.taps}, shift={self.shift}, "
-                f"at most {max(trials.lengths)} samples a signal). Use fewer taps, or edges=zero."
+                f"at most {max(trials.lengths)} samples a signal). Use fewer taps"
+                + (", or edges=zero." if recording.is_missing is None else ", or fill the gaps in the inputs.")
             )
         return weights
 

@@ -1,5 +1,6 @@
 """The normal equations, solved directly."""
 
+import dataclasses
 import math
 from collections.abc import Iterator
 
@@ -8,17 +9,20 @@ import numpy as np
 from benchmark_utils.adapter.needs import CONVOLUTION, LEAST_SQUARES, SMOOTH, Need
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.arrays import Vector
-from benchmark_utils.linalg.vectors import norm
+from benchmark_utils.linalg.vectors import dot
+from benchmark_utils.methods.normal_equations import ridge_inverse
 from benchmark_utils.model import ROUNDING, Model
-from benchmark_utils.operators.gram import LARGEST_DENSE
+from benchmark_utils.operators.gram import LARGEST_FACTORED
+from benchmark_utils.operators.normal import DenseNormal
 
 SMALL = Need(
-    f"channels × taps of at most {LARGEST_DENSE}", lambda problem: math.prod(problem.design.shape[1:]) <= LARGEST_DENSE
+    f"channels × taps of at most {LARGEST_FACTORED}",
+    lambda problem: math.prod(problem.design.shape[1:]) <= LARGEST_FACTORED,
 )
 
 
 class Solver(IterativeSolver):
-    """One Cholesky factor of the Gram matrix serves every output. Later iterations only mend rounding."""
+    """One Cholesky factor of the Gram matrix serves every output. Conjugate gradients mend what it leaves."""
 
     name = "Cholesky"
     needs = (CONVOLUTION, LEAST_SQUARES, SMOOTH, Need("l2", lambda problem: problem.penalty.name == "l2"), SMALL)
@@ -26,9 +30,24 @@ class Solver(IterativeSolver):
     test_config = {"dataset": {"name": "simulated", "loss": "squared"}}
 
     def iterate(self, f: Model) -> Iterator[Vector]:
+        normal, weight = self.gram_matrix(f)
+        inverse = ridge_inverse(normal, f.reg / weight)
         x, g = f.x0, f.gradient(f.x0)
-        floor = ROUNDING * norm(g)
-        while f.running and norm(g) > floor:
-            x = x - f.solve_normal(g, f.reg, np.zeros(x.size), 1e-6)
+        p = inverse(g)
+        fall = first = dot(g, p)
+        while f.running and fall > ROUNDING**2 * first:
+            curved = f.gram_times(p) + f.reg * f.penalty.curve(x, p)
+            x, g = x - fall / dot(p, curved) * p, g - fall / dot(p, curved) * curved
             yield x
-            g = f.gradient(x)
+            earlier, fall = fall, dot(g, z := inverse(g))
+            p = z + fall / earlier * p
+
+    def gram_matrix(self, f: Model) -> tuple[DenseNormal, float]:
+        """And its weight in `f`. Weights that change too often to be part of it are levelled, or else left out."""
+        weights = self.problem.weights
+        for level in [] if weights is None or isinstance(f.operator, DenseNormal) else [np.sign(weights), None]:
+            count = self.problem.design.output_shape[1] if level is None else level.sum()
+            f = dataclasses.replace(self.problem, weights=level, weight=1 / count).prepare(horizon=math.inf)
+            if isinstance(f.operator, DenseNormal):
+                break
+        return f.operator, f.weight

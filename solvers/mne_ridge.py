@@ -4,9 +4,9 @@ from typing import Any
 
 from benchmark_utils.adapter.needs import CONVOLUTION, LEAST_SQUARES, STRONGLY_CONVEX, Need, package
 from benchmark_utils.adapter.solver import ProblemSolver
+from benchmark_utils.compiler.pools import best_threads
 from benchmark_utils.operators.convolution import Convolution
 from benchmark_utils.peers.normal_equations import ROOM
-from benchmark_utils.peers.pools import best_threads
 
 
 def _is_plain(problem: Any) -> bool:

@@ -9,11 +9,11 @@ from benchmark_utils.adapter.needs import CONVOLUTION, LEAST_SQUARES, Need
 from benchmark_utils.adapter.parameters import POSITIVE, one_of, optional
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.arrays import Array
+from benchmark_utils.compiler.pools import best_threads
 from benchmark_utils.driver.clock import Clock
 from benchmark_utils.peers.fista import fista
 from benchmark_utils.peers.normal_equations import ROOM, normal_equations
 from benchmark_utils.peers.penalties import NumpyPenalty
-from benchmark_utils.peers.pools import best_threads
 from benchmark_utils.peers.regression import ELASTIC_NET, as_unknowns
 from benchmark_utils.spectrum import extreme_eigenvalues
 

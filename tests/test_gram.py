@@ -51,7 +51,7 @@ def test_every_form_of_the_matrix(count, channels, outputs, taps, samples, shift
     residual = x[: design.size].reshape(outputs, -1) @ X.T + (4 * x[design.size :, None] if intercept else 0) - y
     expected = np.append((weights * residual) @ X, 4 * residual @ weights if intercept else [])
 
-    operator, form = gram.build(design, Squared(y).targets, weights, gram.Plan(is_dense, 0, 0))
+    operator, form = gram.build(design, gram.sums_of(design, Squared(y).targets, weights), gram.Plan(is_dense, 0, 0))
     cost, gradient = operator.pull_back(form, x, *np.empty((2, 2, x.size)))
     assert cost == pytest.approx(0.5 * (weights * residual**2).sum(), abs=1e-8)
     assert_allclose(gradient, expected, atol=1e-8)

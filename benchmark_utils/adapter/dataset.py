@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from benchopt import BaseDataset
 
+from benchmark_utils.adapter.direct import make_solver
 from benchmark_utils.adapter.names import harmless
 from benchmark_utils.adapter.parameters import NON_NEGATIVE, POSITIVE, SWITCH, Checked, Rule, between, one_of, optional
 from benchmark_utils.compiler.arrays import Array, Vector, as_vector
@@ -18,7 +19,8 @@ from benchmark_utils.penalties.catalogue import PENALTIES, make_penalty
 from benchmark_utils.penalties.restricted import Restricted
 from benchmark_utils.posing.context import Context
 from benchmark_utils.posing.statement import data_terms
-from benchmark_utils.posing.units import Units
+from benchmark_utils.posing.units import typical_entry
+from benchmark_utils.posing.validation import Choice, cross_validate
 from benchmark_utils.problem import Problem
 
 
@@ -73,26 +75,28 @@ class ProblemDataset(Checked, BaseDataset):
         """
         x0 = None if x0 is None else as_vector(x0)
         problem, test = data_terms(design, loss, x0, weights, held_out, self.owns_targets)
-        units = Units(problem)
-        penalty = self._penalty(design, units)
-        light = units.reg(penalty) if self.reg is None and default_reg is None else 0.0
-        if self.positive or design.unknowns > design.size:
-            penalty = Restricted(penalty, design.size, design.unknowns - design.size, self.positive)
-        problem = dataclasses.replace(problem, penalty=penalty)
-        reg = (default_reg(problem) if default_reg else light) if self.reg is None else self.reg
-        problem = dataclasses.replace(problem, reg=reg)
+        problem = dataclasses.replace(problem, penalty=self._penalty(problem))
+        problem, reg, path = dataclasses.replace(problem, x0=problem.feasible(problem.x0)), self.reg, None
+        if reg is None:
+            reg, path = (default_reg(problem), None) if default_reg else self.choose_reg(problem)
         if truth is not None:
             truth = as_vector(np.array(truth, complex if design.is_complex else float))[: design.size]
         return {
-            "problem": dataclasses.replace(problem, x0=problem.feasible(problem.x0)),
+            "problem": dataclasses.replace(problem, reg=reg),
             "truth": truth,
-            "context": Context(held_out=test, unsaid=self._left_out(), **context),
+            "context": Context(held_out=test, unsaid=self._left_out(), path=path, **context),
         }
 
-    def _penalty(self, design: Design, units: Units) -> Penalty:
+    def choose_reg(self, problem: Problem) -> Choice:
+        return cross_validate(problem, make_solver)
+
+    def _penalty(self, problem: Problem) -> Penalty:
+        design, parameters = problem.design, dict(self._parameters)
         if self.positive and design.is_complex:
             raise BadInput(f"{self.name}: positive=True needs a real unknown.")
-        parameters = dict(self._parameters)
         if self.penalty == "huber_tv" and self.reg is None:
-            parameters["huber_width"] = self.huber_width or 0.02 * units.size
-        return make_penalty(self.penalty, design.shape, design.size, parameters)
+            parameters["huber_width"] = self.huber_width or 0.02 * typical_entry(problem)
+        penalty = make_penalty(self.penalty, design.shape, design.size, parameters)
+        if self.positive or design.unknowns > design.size:
+            return Restricted(penalty, design.size, design.unknowns - design.size, self.positive)
+        return penalty

@@ -16,9 +16,10 @@ from benchmark_utils.adapter.preflight import refuse_namesakes
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.jit import ROOT
 from benchmark_utils.compiler.sources import file_hash
-from benchmark_utils.driver.choice import fastest_solver
+from benchmark_utils.driver.choice import fastest_solver, last_resort
 from benchmark_utils.driver.clock import Sample
-from benchmark_utils.driver.fit import Fit, fit
+from benchmark_utils.driver.fit import Fit
+from benchmark_utils.driver.monitor import run_to_optimum
 from benchmark_utils.driver.run import run
 from benchmark_utils.errors import BadInput
 from benchmark_utils.problem import Problem
@@ -46,15 +47,30 @@ def solve(
 ) -> Fit:
     """Solve a dataset's problem. Its `parameters` are the command line's, with arrays in place of files.
 
-    The run stops once its stationarity is at most `tol`, or after `budget` seconds. `status` says which.
+    The run stops at the minimum, to a stationarity of at most `tol`, or after `budget` seconds. `status` says which.
     """
     tol, budget = parse("solve", "tol", optional(NON_NEGATIVE), tol), parse("solve", "budget", POSITIVE, budget)
     given = {"passes": max_passes, "bits": max_bits}
     limits = {name: parse("solve", f"max_{name}", optional(POSITIVE), limit) for name, limit in given.items()}
-    problem = load_dataset(dataset, seed=seed, **parameters)["problem"]
-    if problem is None:
+    data = load_dataset(dataset, seed=seed, **parameters)
+    if (problem := data["problem"]) is None:
         raise BadInput(f"{dataset}: no data given.")
-    return fit(make_solver(fastest_solver(problem) if solver is None else solver, problem, seed), tol, budget, limits)
+
+    def attempt(name: str, seconds: float, limits: dict[str, float | None]) -> Fit:
+        ready = make_solver(name, problem, seed)
+        return Fit(str(ready), run_to_optimum(ready, tol, seconds, limits), **data)
+
+    if solver is not None or any(limits.values()) or not (resort := last_resort(problem)):
+        return attempt(fastest_solver(problem) if solver is None else solver, budget, limits)
+    # The fast solver may spend what the sure one would, so a wrong guess at most doubles the time.
+    first = attempt(fastest_solver(problem), budget, {"passes": resort[1]})
+    if first.status in ("converged", "budget") or first.seconds >= budget:
+        return first
+    second = attempt(resort[0], budget - first.seconds, limits)
+    if second.status == "converged" or not first.metrics["value"] < second.metrics["value"]:
+        return second
+    first.status = second.status
+    return first
 
 
 def run_solver(

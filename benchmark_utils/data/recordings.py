@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.data.arrays import describe, read_array
+from benchmark_utils.data.arrays import describe, file_name, read_array
 from benchmark_utils.data.files import Loaded
 from benchmark_utils.data.weights import known, read_weights
 from benchmark_utils.errors import BadInput
@@ -19,12 +19,15 @@ class Recording(NamedTuple):
     lengths: tuple[int, ...]
     # Samples a second, if a file says.
     rate: int | None
+    # The samples at which an input was not recorded, if any.
+    is_missing: Array | None
+    has_output_axis: bool
 
 
 def read_recording(inputs: Any, targets: Any, weights: Any, trials: Any, as_labels: bool) -> Recording:
     names = describe(inputs, "inputs"), describe(targets, "targets")
-    x = read_array(inputs, "inputs", allow_trials=True, keep_type=True)
     has_gaps = weights is not None
+    x = read_array(inputs, "inputs", allow_nan=has_gaps, allow_trials=True, keep_type=True)
     y = read_array(targets, "targets", as_labels=as_labels, allow_nan=has_gaps, allow_trials=True, keep_type=True)
     if x.rate and y.rate and x.rate != y.rate:
         raise BadInput(f"{names[0]} is sampled at {x.rate} Hz, but {names[1]} at {y.rate} Hz.")
@@ -38,7 +41,19 @@ def read_recording(inputs: Any, targets: Any, weights: Any, trials: Any, as_labe
     weights = read_weights(weights, *shapes)
     if trials is not None:
         lengths = _split(lengths, trials)
-    return Recording(signals.reshape(-1, channels), known(rows, weights, names[1]), weights, lengths, x.rate or y.rate)
+    filled, is_missing = _fill_gaps(signals.reshape(-1, channels), weights, names[0])
+    has_output_axis = y.values.ndim > 1 and y.values.shape[-1] == 1 and not as_labels and not file_name(targets)
+    return Recording(
+        filled, known(rows, weights, names[1]), weights, lengths, x.rate or y.rate, is_missing, has_output_axis
+    )
+
+
+def _fill_gaps(x: Array, weights: Array | None, name: str) -> tuple[Array, Array | None]:
+    """No fitted window reads what fills a gap, but a value far from the rest would add to their rounding."""
+    if weights is None or known(x, weights, name) is x:
+        return x, None
+    is_missing = np.isnan(x).any(axis=1)
+    return np.where(is_missing[:, None], x[~is_missing].mean(axis=0), x), is_missing
 
 
 def _as_signals(x: Array, name: str) -> Array:

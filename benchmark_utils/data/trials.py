@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,19 @@ from benchmark_utils.errors import BadInput
 
 # Rows transposed at a time, in numbers: few enough to stay in the cache.
 _PIECE = 2**14
+
+
+class Window(NamedTuple):
+    """The inputs that a prediction reads. Beyond a trial's ends they are zero, unless such predictions are dropped."""
+
+    taps: int
+    shift: int
+    drops_edges: bool
+
+    @property
+    def gap(self) -> int:
+        """The zeros that keep it from reading a neighbouring trial."""
+        return 0 if self.drops_edges else max(self.taps - 1 - self.shift, self.shift, 0)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,12 +52,26 @@ class Trials:
             place += len(trial) + self.gap
         return result if by_signal else result.reshape(columns, -1)
 
-    def inside(self, before: int, after: int) -> Array:
-        """Whether each sample has this many others of its trial on either side."""
-        marks = [np.zeros(length, bool) for length in self.lengths]
-        for mark in marks:
-            mark[before : max(mark.size - after, 0)] = True
-        return np.concatenate(marks)
+    def starts(self) -> Array:
+        """Where each trial is laid out."""
+        return np.cumsum([0, *self.lengths[:-1]]) + np.arange(len(self.lengths)) * self.gap * (self.shape[0] == 1)
+
+    def places(self) -> Array:
+        """Where each sample is laid out."""
+        return np.concatenate([np.arange(n) + start for start, n in zip(self.starts(), self.lengths, strict=True)])
+
+    def has_window(self, window: Window, is_missing: Array | None) -> Array:
+        """Whether each sample's inputs are all known."""
+        before, after = window.taps - 1 - window.shift, window.shift
+        marks = np.ones(sum(self.lengths), bool)
+        for start, length in zip(np.cumsum([0, *self.lengths[:-1]]), self.lengths, strict=True):
+            mark = marks[start : start + length]
+            if window.drops_edges:
+                mark[: max(before, 0)] = mark[max(length - after, 0) :] = False
+            if is_missing is not None:
+                count, t = np.cumsum(np.append(0, is_missing[start : start + length])), np.arange(length)
+                mark &= count[(t + after + 1).clip(0, length)] == count[(t - before).clip(0, length)]
+        return marks
 
     def split(self, weights: Array | None, holdout: float) -> dict[str, Any]:
         """The `weights` and `held_out` of `pose`, given a weight for each sample."""

@@ -16,7 +16,7 @@ from benchmark_utils.compiler.sources import SHARED, imported_by
 from benchmark_utils.problem import Problem
 
 # What these keep is compiled code, data and facts about the machine, none of which is on the clock.
-_MACHINERY = ("adapter", "compiler", "data", "distributed", "driver", "report", "scoring", "peers.pools")
+_MACHINERY = ("adapter", "compiler", "data", "distributed", "driver", "report", "scoring")
 _LEFT_ALONE = tuple(f"{SHARED.name}.{name}." for name in _MACHINERY)
 _MEMOISED = type(functools.cache(id))
 

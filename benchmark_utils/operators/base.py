@@ -38,6 +38,11 @@ def stencil_of(penalty: Penalty, unknowns: int) -> Vector:
     return penalty.K_adjoint(penalty.K(impulse))
 
 
+def positive_roots(energies: Vector) -> Vector:
+    """A column of zeros has no scale, so it takes the largest."""
+    return np.sqrt(np.where(energies > 0, energies, energies.max() or 1.0))
+
+
 class Operator(Component):
     """A linear map from the unknowns to the predictions, ready to apply."""
 
@@ -108,6 +113,10 @@ class Design(abc.ABC):
     def solution(self, x: Vector) -> dict[str, Array]:
         """What `x` means to a user: the kernel or image in its shape, and anything that goes with it."""
         return {"x": x[: self.size].view(np.complex128 if self.is_complex else np.float64).reshape(self.shape)}
+
+    def column_scales(self) -> Vector:
+        """For each unknown, a positive number roughly in proportion to the length of its column."""
+        return np.ones(self.unknowns)
 
     @property
     def max_blocks(self) -> int:

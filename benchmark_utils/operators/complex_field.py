@@ -30,6 +30,9 @@ class ComplexField(Design):
     def max_blocks(self) -> int:
         return self.inner.max_blocks
 
+    def column_scales(self) -> Vector:
+        return np.repeat(self.inner.column_scales(), 2)
+
     def prepare(self, narrow: bool = False) -> Operator:
         return PartByPart(
             inner=self.inner.prepare(), rows=self.inner.output_shape[0], turned=np.empty(self.output_shape)

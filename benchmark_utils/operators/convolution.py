@@ -9,7 +9,7 @@ from benchmark_utils.compiler.arrays import Array, Array2D, Vector
 from benchmark_utils.compiler.jit import jit
 from benchmark_utils.compiler.threads import share
 from benchmark_utils.linalg.vectors import assign, total
-from benchmark_utils.operators.base import Design, Operator
+from benchmark_utils.operators.base import Design, Operator, positive_roots
 from benchmark_utils.operators.direct import DirectConvolution
 from benchmark_utils.operators.overlap_save import OverlapSave
 
@@ -52,6 +52,22 @@ class Convolution(Design):
         level = (kernel.sum(axis=2) * self.means).sum(axis=1)
         return {"x": kernel, "intercept": self.bias_scale * x[self.size :] + self.offsets - level}
 
+    def channel_scales(self) -> Vector:
+        """The root of each channel's mean square."""
+        return positive_roots(np.einsum("mdt,mdt->d", self.signals, self.signals) / self.signals[:, 0].size)
+
+    def column_scales(self) -> Vector:
+        kernel = np.broadcast_to(self.channel_scales()[:, None], self.shape)
+        return np.append(kernel, np.full(self.unknowns - self.size, self.bias_scale))
+
+    def within(self, lo: int, hi: int) -> tuple["Convolution", slice]:
+        """A design for little more than the measurements `lo:hi`, and the measurements that it has."""
+        first, last = lo // self.samples, (hi - 1) // self.samples
+        part = dataclasses.replace(self, signals=self.signals[first : last + 1])
+        if first < last:
+            return part, slice(first * self.samples, (last + 1) * self.samples)
+        return part._between(lo - first * self.samples, hi - first * self.samples), slice(lo, hi)
+
     def excerpt(self, start: int, stop: int) -> Array:
         """These samples of every signal, with zeros where it has none."""
         result, lo = np.zeros((*self.signals.shape[:2], stop - start)), max(start, 0)
@@ -82,10 +98,14 @@ class Convolution(Design):
 
     def block(self, index: int, count: int, targets: Array2D) -> tuple[Design, Array2D]:
         lo, hi = share(self.samples, index, count)
+        targets = targets.reshape(len(targets), -1, self.samples)[:, :, lo:hi]
+        return self._between(lo, hi), targets.reshape(len(targets), -1)
+
+    def _between(self, lo: int, hi: int) -> "Convolution":
+        """The predictions from `lo` to `hi` in every signal."""
         first = max(lo + self.shift - self.taps + 1, 0)
         signals = np.ascontiguousarray(self.signals[:, :, first : max(hi + self.shift, 0)])
-        part = dataclasses.replace(self, signals=signals, samples=hi - lo, shift=self.shift + lo - first)
-        return part, targets.reshape(len(targets), -1, self.samples)[:, :, lo:hi].reshape(len(targets), -1)
+        return dataclasses.replace(self, signals=signals, samples=hi - lo, shift=self.shift + lo - first)
 
 
 @jit

@@ -1,19 +1,20 @@
 """Least squares on a kernel, through `AᵀA` and `Aᵀy`, so that a product no longer depends on the samples."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from benchmark_utils.compiler.arrays import Array, Array2D
+from benchmark_utils.compiler.arrays import Array, Array2D, Vector
 from benchmark_utils.correlation.choice import cheapest_way, correlations
 from benchmark_utils.operators.base import Operator
 from benchmark_utils.operators.convolution import Convolution, cheapest_pass
 from benchmark_utils.operators.diagonals import Diagonals, find_edges
 from benchmark_utils.operators.normal import Border, DenseNormal, QuadraticForm, ToeplitzNormal
 
-# The most channels × taps for which the matrix is stored and factored.
-LARGEST_DENSE = 1024
+# The most channels × taps for which the matrix is stored to save time, and to be factored.
+LARGEST_DENSE, LARGEST_FACTORED = 1024, 4096
 # The least that a set-up takes, in nanoseconds.
 _OVERHEAD = 80_000
 
@@ -31,21 +32,23 @@ class Plan(NamedTuple):
 def plan(design: Convolution, weights: Array | None, horizon: float) -> Plan | None:
     """The cheapest way to make `horizon` passes' worth of products, unless that is to make the passes.
 
-    An endless horizon asks for the matrix itself.
+    An endless horizon asks for the matrix itself. Weights that change too often leave no way but the passes.
     """
     if horizon * design.nanoseconds <= _OVERHEAD:
         return None
     (outputs, channels, taps), signals = design.shape, len(design.signals)
-    size, edges = (
-        channels * taps,
-        2 * signals + (0 if weights is None else int(np.count_nonzero(weights[1:] != weights[:-1]))),
-    )
+    size, changes = channels * taps, 0 if weights is None else int(np.count_nonzero(weights[1:] != weights[:-1]))
+    # Each change keeps a window of the inputs.
+    if (changes - 2 * signals) * size > max(2**22, design.signals.size):
+        return None
+    edges = 2 * signals + changes
     set_up = _OVERHEAD + cheapest_way(outputs + channels + design.intercept, channels, taps, signals, design.samples)[0]
     plans = []
-    if size <= LARGEST_DENSE:
+    if size <= (LARGEST_FACTORED if horizon == math.inf else LARGEST_DENSE):
         product = 500 + outputs * size * (1 + size * (0.05 if size < 350 or outputs > 2 else 0.12))
         filling = size**2 * (1 + 0.05 * edges) + 3 * size * edges
-        plans.append(Plan(True, set_up + filling, product, horizon == math.inf or size**2 < 4000 + 250 * outputs))
+        is_factored = (horizon == math.inf and size <= LARGEST_DENSE) or size**2 < 4000 + 250 * outputs
+        plans.append(Plan(True, set_up + filling, product, is_factored))
     if taps > 1 and not (plans and horizon == math.inf):
         product = (
             1000 + cheapest_pass(*design.shape, channels, taps)[1] + 2 * cheapest_pass(*design.shape, edges, taps)[1]
@@ -61,7 +64,16 @@ def plan(design: Convolution, weights: Array | None, horizon: float) -> Plan | N
     )
 
 
-def build(design: Convolution, targets: Array2D, weights: Array | None, way: Plan) -> tuple[Operator, QuadraticForm]:
+class Sums(NamedTuple):
+    """All that least squares needs of its data. Those of several stretches add up to those of their union."""
+
+    linear: Vector
+    constant: float
+    border: Border
+    diagonals: Diagonals
+
+
+def sums_of(design: Convolution, targets: Array2D, weights: Array | None) -> Sums:
     (outputs, channels, taps), scale = design.shape, design.bias_scale
     weights = np.empty(0) if weights is None else weights
     sums, totals = correlations(design, targets, weights)
@@ -70,8 +82,22 @@ def build(design: Convolution, targets: Array2D, weights: Array | None, way: Pla
     if design.intercept:
         linear = np.concatenate([linear, scale * totals[:outputs, 0]])
         border = Border(scale * sums[-1].ravel(), scale**2 * totals[-1, 0])
-    form = QuadraticForm(linear, constant=0.5 * totals[:outputs, 1].sum())
     diagonals = Diagonals(first_columns, *find_edges(design.signals, taps, design.shift, design.samples, weights))
+    return Sums(linear, 0.5 * totals[:outputs, 1].sum(), border, diagonals)
+
+
+def added(parts: Sequence[Sums]) -> Sums:
+    linears, constants, borders, diagonals = zip(*parts, strict=True)
+    first_columns, windows, jumps = zip(*diagonals, strict=True)
+    border = Border(*map(sum, zip(*borders, strict=True)))
+    return Sums(
+        sum(linears), sum(constants), border, Diagonals(sum(first_columns), np.vstack(windows), np.hstack(jumps))
+    )
+
+
+def build(design: Convolution, sums: Sums, way: Plan) -> tuple[Operator, QuadraticForm]:
+    (outputs, _, taps), (linear, constant, border, diagonals) = design.shape, sums
+    form, first_columns = QuadraticForm(linear, constant=constant), diagonals.first_columns
     if way.is_dense:
         return DenseNormal(diagonals, border, way.is_factored), form
     lags = np.concatenate([first_columns[:, :, :0:-1], first_columns.transpose(1, 0, 2)], axis=2)

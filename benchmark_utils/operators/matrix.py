@@ -4,9 +4,9 @@ import dataclasses
 
 import numpy as np
 
-from benchmark_utils.compiler.arrays import Array, Array2D
+from benchmark_utils.compiler.arrays import Array, Array2D, Vector
 from benchmark_utils.compiler.threads import share
-from benchmark_utils.operators.base import Design, Operator
+from benchmark_utils.operators.base import Design, Operator, positive_roots
 from benchmark_utils.operators.dense import Dense
 from benchmark_utils.operators.narrow import NarrowDense
 
@@ -28,6 +28,9 @@ class Matrix(Design):
     @property
     def output_shape(self) -> tuple[int, int]:
         return self.planes.shape[:2]
+
+    def column_scales(self) -> Vector:
+        return positive_roots(np.einsum("cij,cij->j", self.planes, self.planes))
 
     def prepare(self, narrow: bool = False) -> Operator:
         exact = Dense(self.planes)

@@ -141,27 +141,36 @@ def _times(matrix: Array2D, vectors: Vector, products: Vector) -> None:
 
 
 class DenseNormal(Normal):
-    """One output's block of `G`, stored. Any `factors` are the inverse Cholesky factor at `rho` and its transpose."""
+    """One output's block of `G`, stored. Any `factors` are the inverse Cholesky factor at `rho` and its transpose.
+
+    They are made once `products`, counted for each output since the last time, have cost as much as they would.
+    """
 
     matrix: Array2D
     factors: np.ndarray
     rho: float
     is_definite: bool
+    products: int
+    patience: int
 
     def __init__(self, diagonals: Diagonals, border: Border, is_factored: bool) -> None:
         matrix = fill_in(diagonals, diagonals.windows.shape[2])
-        factors = np.empty((2 * is_factored, *matrix.shape))
-        super().__init__(diagonals, border, matrix=matrix, factors=factors, rho=np.nan, is_definite=False)
+        state = {"factors": np.empty((2, 0, 0)), "rho": np.nan, "is_definite": False, "products": 0}
+        super().__init__(diagonals, border, matrix=matrix, **state, patience=0 if is_factored else 4 * len(matrix))
 
     def forward(self, x: Vector, z: Array2D) -> None:
         size = x.size // (len(self.matrix) + (self.border.column.size > 0)) * len(self.matrix)
         _times(self.matrix, x[:size], z[0, :size])
+        self.products += 1 + size // (4 * len(self.matrix))
         _finish(self.border, x, z)
 
     def solve_normal(self, penalty: Penalty, b: Vector, rho: float) -> Vector:
         (column, corner), width, taps = self.border, len(self.matrix), self.diagonals.windows.shape[2]
         x, outputs = np.zeros(b.size), b.size // (width + (column.size > 0))
-        if self.factors.size and rho != self.rho:
+        if rho != self.rho:
+            if self.products < self.patience:
+                return np.empty(0)
+            self.factors, self.products = np.empty((2, width, width)), 0
             stencil, system = stencil_of(penalty, b.size), self.matrix.copy()
             for i in range(width):
                 for k in range(taps):

@@ -34,8 +34,11 @@ def find_shortcut(design: Design, loss: Loss, weights: Array | None, narrow: boo
         fused = design.fused(loss, weights, narrow)
         return Shortcut(fused, fused, None, design.output_shape, knows_weights=False)
     if isinstance(design, Convolution) and loss.is_quadratic and (plan := gram.plan(design, weights, horizon)):
-        operator, form = gram.build(design, loss.targets, weights, plan)
-        costs = plan.set_up / design.nanoseconds, plan.product / design.nanoseconds / 2
-        shape = 2, design.unknowns
-        return Shortcut(operator, design.without_set_up(), form, shape, True, *costs, 1e-2 * form.constant)
+        return through_gram(design, gram.sums_of(design, loss.targets, weights), plan)
     return None
+
+
+def through_gram(design: Convolution, sums: gram.Sums, plan: gram.Plan) -> Shortcut:
+    operator, form = gram.build(design, sums, plan)
+    costs = plan.set_up / design.nanoseconds, plan.product / design.nanoseconds / 2
+    return Shortcut(operator, design.without_set_up(), form, (2, design.unknowns), True, *costs, 1e-2 * form.constant)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from benchmark_utils.adapter.needs import LEAST_SQUARES, Need
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.arrays import Array
+from benchmark_utils.compiler.pools import best_threads
 from benchmark_utils.driver.clock import Clock
 from benchmark_utils.operators.blur import Blur
-from benchmark_utils.peers.pools import best_threads
 from benchmark_utils.problem import Problem
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from benchmark_utils.adapter.needs import CONVOLUTION, Need
 from benchmark_utils.adapter.solver import ProblemSolver
 from benchmark_utils.compiler.arrays import Array
+from benchmark_utils.compiler.pools import best_threads
 from benchmark_utils.data.sizes import available_memory
 from benchmark_utils.operators.convolution import Convolution
 from benchmark_utils.peers.operators import lag_matrix
 from benchmark_utils.peers.penalties import NumpyPenalty
-from benchmark_utils.peers.pools import best_threads
 from benchmark_utils.problem import Problem
 
 

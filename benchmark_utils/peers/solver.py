@@ -1,10 +1,10 @@
 """The base class of solvers from other libraries that report each iterate."""
 
 from benchmark_utils.adapter.solver import IterativeSolver
+from benchmark_utils.compiler.pools import best_threads
 from benchmark_utils.driver.clock import Clock
 from benchmark_utils.operators.matrix import Matrix
 from benchmark_utils.peers.function import NumpyFunction
-from benchmark_utils.peers.pools import best_threads
 
 
 class PeerSolver(IterativeSolver):

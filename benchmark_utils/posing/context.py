@@ -20,6 +20,9 @@ class Context:
     # A recording's samples a second, and how many of a kernel's taps read inputs from after the prediction.
     rate: float | None = None
     shift: int = 0
+    # Whether a prediction needs its whole window recorded, and whether even one output's targets came in a column.
+    drops_edges: bool = False
+    has_output_axis: bool = False
     # Where `reg` was chosen on held-out data, each `reg` that was tried and its `test_score`.
     path: dict[str, list[float]] | None = None
     # The parameters that are not worth showing.

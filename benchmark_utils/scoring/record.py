@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-import scipy.special
 
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.data.synthesis import predict
@@ -42,6 +41,6 @@ def final_record(
         record["strip"] = {
             "signal": design.signals[0].astype(np.float32),
             "labels": problem.loss.targets[:, : design.samples].copy(),
-            "predictions": scipy.special.softmax(logits[:, : design.samples], axis=0),
+            "predictions": problem.loss.expected(logits[:, : design.samples]),
         }
     return record

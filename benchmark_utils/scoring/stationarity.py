@@ -1,10 +1,18 @@
-"""How far a point is from being a minimum, by a test that needs no reference."""
+"""How far a point is from being stationary, by a test that needs no reference."""
 
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.linalg.vectors import combination, norm
-from benchmark_utils.model import Model
+from benchmark_utils.model import ROUNDING, Model
 from benchmark_utils.penalties.base import Accuracy
 from benchmark_utils.problem import Problem
+
+
+def net_force(f: Model, is_smooth: bool, x: Vector, data_gradient: Vector, step: float) -> Vector:
+    """The gradient of `f`, or for a penalty with kinks the gradient mapping with this `step`."""
+    if is_smooth:
+        return combination(1.0, data_gradient, f.reg, f.penalty.gradient(x))
+    v = combination(1.0, x, -step, data_gradient)
+    return (x - f.penalty.prox(v, step * f.reg, Accuracy(x, 0.01, 150), f.dual)) / step
 
 
 class Stationarity:
@@ -12,16 +20,17 @@ class Stationarity:
 
     def __init__(self, problem: Problem, f: Model) -> None:
         self._f, self._is_smooth = f, problem.is_smooth
-        gradient = f.data_term(f.x0)[1]
-        self._step = 1.0 if self._is_smooth else f.first_step(f.x0, gradient)
-        self._at_start = norm(self.residual(f.x0, gradient)) or 1.0
+        self.first_cost, gradient = f.data_term(f.x0)
+        # The inverse of the curvature along the first gradient.
+        self.step = f.first_step(f.x0, gradient)
+        at_start = norm(self.residual(f.x0, gradient))
+        # A gradient that is only rounding would make every other look large.
+        rounding = ROUNDING * (2 * abs(self.first_cost) / self.step) ** 0.5
+        self.starts_optimal = at_start <= rounding
+        self._at_start = (rounding / ROUNDING if self.starts_optimal else at_start) or 1.0
 
     def residual(self, x: Vector, data_gradient: Vector) -> Vector:
-        f, step = self._f, self._step
-        if self._is_smooth:
-            return combination(1.0, data_gradient, f.reg, f.penalty.gradient(x))
-        v = combination(1.0, x, -step, data_gradient)
-        return (x - f.penalty.prox(v, step * f.reg, Accuracy(x, 0.01, 150), f.dual)) / step
+        return net_force(self._f, self._is_smooth, x, data_gradient, self.step)
 
     def relative(self, residual: Vector) -> float:
         return norm(residual) / self._at_start

@@ -1,0 +1,105 @@
+"""Solving one problem with no reference: the run stops where it is shown to be at the minimum."""
+
+import functools
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmark_utils.compiler.arrays import Vector
+from benchmark_utils.driver.clock import Sample
+from benchmark_utils.driver.run import Solver, flatten, run
+from benchmark_utils.linalg.vectors import norm
+from benchmark_utils.model import Model
+from benchmark_utils.problem import Problem
+from benchmark_utils.scoring.optimality import Optimality
+
+_KEPT_BYTES = 2**25
+_PATIENCE = 12
+_DIVERGED_ABOVE = 1e15
+
+
+class Outcome(NamedTuple):
+    x: Vector
+    status: str
+    samples: list[Sample]
+
+
+class _Monitor:
+    """Stationarity costs as much as an iteration, so it is checked only where the steps suggest that it is reached."""
+
+    def __init__(self, solver: Solver, problem: Problem, tol: float, budget: float) -> None:
+        self._solver, self._problem, self._tol, self._budget = solver, problem, tol, budget
+        self.samples: list[Sample] = []
+        self.x, self.status = problem.x0, ""
+        self._iteration = self._rests = 0
+        # The stationarity for each unit of speed, as last seen, and when to check whatever the speed.
+        self._ratio, self._overdue = 0.01, 64
+        # When the check may next take products with the Hessian.
+        self._thorough = 0
+
+    @functools.cached_property
+    def optimality(self) -> Optimality:
+        """It borrows the solver's set-up where it can, with work space of its own."""
+        problem, f = self._problem, self._solver.exact_model
+        if f is None:
+            return Optimality(problem, problem.prepare())
+        own = {name: np.zeros(f.fields[name].shape) for name in ("ledger", "z", "slope", "dual")}
+        return Optimality(problem, Model(**f.fields | own | {"x0": problem.x0}))
+
+    def __call__(self, sample: Sample) -> bool:
+        self._keep(sample)
+        if sample.iteration == 0:
+            return True
+        if self.optimality.stationarity.starts_optimal:
+            self.x, self.status = self._problem.x0.copy(), "converged"
+            return False
+        speed = self._move_to(flatten(sample.result["x"], self._problem), sample.iteration)
+        self._rests = self._rests + 1 if speed < 1e-15 else 0
+        if not math.isfinite(speed):
+            self.status = "diverged"
+        elif sample.ending:
+            self.status = sample.ending
+        elif sample.seconds >= self._budget or self._rests >= _PATIENCE:
+            self.status = "stalled" if self._rests >= _PATIENCE else "budget"
+        if self.status or self._ratio * speed <= self._tol or sample.iteration >= self._overdue:
+            reached = self._check(sample.iteration)
+            self._ratio, self._overdue = reached / speed, max(self._overdue, 2 * sample.iteration)
+        return not self.status
+
+    def _check(self, iteration: int) -> float:
+        """Products with the Hessian are held to a share of the solver's own work, until that is over."""
+        products = 2000 if self.status == "stalled" else 10 + iteration // 2 if iteration >= self._thorough else 0
+        reached, is_optimal = self.optimality(self._problem.feasible(self.x), self._tol, products)
+        if reached <= self._tol and products:
+            self._thorough = 2 * iteration
+        if is_optimal or not reached < _DIVERGED_ABOVE:
+            self.status = "converged" if is_optimal else "diverged"
+        return reached
+
+    def _move_to(self, x: Vector, iteration: int) -> float:
+        """The length of a recent step, relative to the whole way."""
+        speed = norm(x - self.x) / (norm(x - self._problem.x0) or 1.0) / (iteration - self._iteration)
+        self.x, self._iteration = x, iteration
+        return max(speed, 1e-300)
+
+    def _keep(self, sample: Sample) -> None:
+        if len(self.samples) > 2 and len(self.samples) * self.x.nbytes > _KEPT_BYTES:
+            del self.samples[1::2]
+        self.samples.append(sample)
+
+
+def default_tolerance(problem: Problem) -> float:
+    """An iterative prox makes further digits far dearer, and the eye would not see them in an image."""
+    if problem.is_smooth or not problem.penalty.dual_size:
+        return 1e-8
+    return 1e-6 if problem.is_mean else 1e-4
+
+
+def run_to_optimum(solver: Solver, tol: float | None, budget: float, limits: Mapping[str, float | None]) -> Outcome:
+    # The passes that the monitor makes are not the solver's.
+    problem = solver.problem.private_ledger()
+    monitor = _Monitor(solver, problem, default_tolerance(problem) if tol is None else tol, budget)
+    run(solver, monitor, limits=limits)
+    return Outcome(problem.feasible(monitor.x), monitor.status, monitor.samples)
