@@ -43,6 +43,7 @@ class Objective(Checked, BaseObjective):
         "pip::scikit-image",
         "pip::imagecodecs",
         "pip::h5py",
+        "pip::hdf5plugin",
         "pip::pillow",
         "pip::tifffile",
         "pip::soundfile",

@@ -13,13 +13,28 @@ def cell_array(*items):
     return np.fromiter(items, dtype=object).reshape(1, -1)
 
 
+def struct_array(*elements):
+    return np.array([[tuple(element.values()) for element in elements]], [(name, object) for name in elements[0]])
+
+
 def save_mat_73(name, **arrays):
     with h5py.File(name, "w", userblock_size=512) as file:
         for key, values in arrays.items():
             _store(file, key, values)
 
 
+def _store_struct(file, key, values):
+    (stored := file.create_group(key)).attrs["MATLAB_class"] = np.bytes_("struct")
+    for name in values if isinstance(values, dict) else values.dtype.names:
+        field = _store(file, f"{key}/{name}", values[name])
+        if not isinstance(values, dict):
+            del field.attrs["MATLAB_class"]
+    return stored
+
+
 def _store(file, key, values):
+    if isinstance(values, dict) or (isinstance(values, np.ndarray) and values.dtype.names):
+        return _store_struct(file, key, values)
     if scipy.sparse.issparse(values):
         stored, matrix = file.create_group(key), values.tocsc()
         stored.update(data=matrix.data, ir=matrix.indices.astype("u8"), jc=matrix.indptr.astype("u8"))
@@ -28,7 +43,9 @@ def _store(file, key, values):
     kind = "char" if isinstance(values, str) else "double"
     values = np.atleast_2d(np.frombuffer(values.encode("utf-16-le"), "<u2") if kind == "char" else values).T
     if values.dtype == object:
-        references = [_store(file, f"#refs#/{key}{index}", item).ref for index, item in enumerate(values.flat)]
+        references = [
+            _store(file, f"#refs#/{key.replace('/', '.')}{index}", item).ref for index, item in enumerate(values.flat)
+        ]
         kind, values = "cell", np.array(references, h5py.ref_dtype).reshape(values.shape)
     elif np.iscomplexobj(values):
         values = np.rec.fromarrays([values.real, values.imag], names="real,imag")

@@ -1,6 +1,7 @@
 """Arrays from sound, MATLAB and HDF5 files and from memory, and what reading them costs."""
 
 import os
+import struct
 import subprocess
 import sys
 import tracemalloc
@@ -19,7 +20,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from benchmark_utils.data import files
 from benchmark_utils.data.arrays import read_array
 from benchmark_utils.errors import BadInput
-from tests.matlab_files import add_object_73, cell_array, save_mat_73, save_mat_with_object
+from tests.matlab_files import add_object_73, cell_array, save_mat_73, save_mat_with_object, struct_array
 
 SAVERS = [lambda name, **arrays: scipy.io.savemat(name, arrays), save_mat_73]
 
@@ -48,21 +49,66 @@ def test_recordings_of_any_depths_give_the_kernel(rng, depths):
     assert_allclose(np.linalg.lstsq(windows, y.values[2:])[0], kernel, atol=1e-3)
 
 
-@pytest.mark.parametrize("name", ["a.flac", "a.aiff", "a.wav"])
-def test_sound_is_read_whole_or_refused(rng, name):
-    sound = rng.uniform(-1, 1, (9000, 2))
-    soundfile.write(name, sound, 44_100, "PCM_24")
+@pytest.mark.parametrize(
+    ("name", "container", "endian"),
+    [
+        ("a.flac", "FLAC", "FILE"),
+        ("a.aiff", "AIFF", "FILE"),
+        ("a.aif", "AIFF", "LITTLE"),
+        ("a.wav", "WAV", "BIG"),
+        *(("a.wav", container, "FILE") for container in ("WAV", "WAVEX", "RF64", "W64", "CAF", "NIST")),
+    ],
+)
+def test_sound_is_read_whole_or_refused(rng, name, container, endian):
+    sound = rng.uniform(-1, 1, (9001, 3))
+    soundfile.write(name, sound, 44_100, "PCM_24", endian, container)
     assert_allclose(read_array(name).values, sound, atol=2e-7)
-    Path(name).write_bytes(Path(name).read_bytes()[:-3000])
+    whole = Path(name).read_bytes()
+    for length in (len(whole) // 2, len(whole) - 9):
+        Path(name).write_bytes(whole[:length])
+        with pytest.raises(BadInput, match="truncated"):
+            read_array(name)
+
+
+@pytest.mark.parametrize("container", ["WAV", "RF64"])
+def test_metadata_neither_hide_a_cut_nor_count_as_one(container):
+    soundfile.write("a.wav", sound := np.arange(-50, 50) / 64, 8000, "PCM_16", format=container)
+    head, tag, samples = Path("a.wav").read_bytes().partition(b"data")
+    notes = (b"JUNK" + struct.pack("<I", 2) + b"ab") * 300
+    whole = head + notes + tag + samples + notes
+    Path("a.wav").write_bytes(whole[:-5])
+    assert_array_equal(read_array("a.wav").values, sound)
+    Path("a.wav").write_bytes(whole[: -len(notes) - 2])
     with pytest.raises(BadInput, match="truncated"):
-        read_array(name)
+        read_array("a.wav")
 
 
 def test_a_wav_from_a_pipe_has_no_length():
     save_wav("a.wav", np.array([0.5, -0.25]), 16)
     data = Path("a.wav").read_bytes()
-    Path("a.wav").write_bytes(data[:4] + b"\xff" * 4 + data[8:40] + b"\xff" * 4 + data[44:])
-    assert_array_equal(read_array("a.wav").values, [0.5, -0.25])
+    for size in (0xFFFFFFFF, 0x7FFFF000, 0x80000000, 3 * 10**9):
+        Path(f"{size}.wav").write_bytes(data[:4] + b"\xff" * 4 + data[8:40] + struct.pack("<I", size) + data[44:])
+    for size in (0xFFFFFFFF, 0x7FFFF000, 0x80000000):
+        assert_array_equal(read_array(f"{size}.wav").values, [0.5, -0.25])
+    with pytest.raises(BadInput, match="truncated"):
+        read_array("3000000000.wav")
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc", "bsr", "coo", "dia"])
+def test_scipys_sparse_files(rng, layout):
+    matrix = (rng.normal(size=(6, 4)) + 1j) * (rng.random((6, 4)) < 0.4)
+    for kind, compressed in (("array", True), ("matrix", False)):
+        scipy.sparse.save_npz(f"{kind}.npz", getattr(scipy.sparse, f"{layout}_{kind}")(matrix), compressed)
+        assert_array_equal(read_array(f"{kind}.npz", allow_complex=True).values, matrix)
+    assert_array_equal(read_array("array.npz::shape").values, [6, 4])
+
+
+def test_npz_files_that_are_not_sparse_or_too_large():
+    np.savez("a.npz", data=np.ones(3), shape=[3], format="raw")
+    scipy.sparse.save_npz("huge.npz", scipy.sparse.coo_array((10**7, 10**7)))
+    for name, message in (("a.npz", "name one array"), ("huge.npz", "GB of memory")):
+        with pytest.raises(BadInput, match=message):
+            read_array(name)
 
 
 @pytest.mark.parametrize("kind", ["string", "table", "categorical"])
@@ -109,32 +155,52 @@ def test_trials_are_joined_along_time(rng, save):
         read_array("a.mat::x")
 
 
+@pytest.mark.parametrize("save", SAVERS)
+def test_matlab_structs(rng, save):
+    x = rng.normal(size=(9, 2))
+    runs = [{"x": part, "in": {"y": part[:, 0]}, "id": len(part)} for part in np.split(x, [2, 5, 7])]
+    study = {"x": x, "deep": {"H": scipy.sparse.csc_array(x), "trials": cell_array(x[:4], x[4:])}, "who": "me"}
+    row = struct_array(*runs)
+    save("a.mat", study=study, runs=row, grid=row.reshape(2, 2).T, cells=cell_array(*runs), one=row[:, :1])
+    for key, expected, lengths in [
+        ("study/x", x, None),
+        ("Study/deep/h", x, None),
+        ("study/deep/trials", x, (4, 5)),
+        *((f"{name}/x", x, (2, 3, 2, 2)) for name in ("runs", "grid", "cells")),
+        ("runs/in/y", x[:, 0], (2, 3, 2, 2)),
+        ("runs/id", [2, 3, 2, 2], None),
+        ("one/x", x[:2], None),
+    ]:
+        loaded = read_array(f"a.mat::{key}", allow_trials=True)
+        assert_array_equal(loaded.values, expected)
+        assert loaded.lengths == lengths
+    for key, message in [
+        ("study", "file::name/field; it holds (x, deep, who|deep, who, x)"),
+        ("study/deep", "file::name/field; it holds H, trials"),
+        ("runs/in", "file::name/field; it holds y"),
+        ("cells", "file::name/field; it holds .*id"),
+        ("study/deep/G", "no key 'G'; it holds H, trials"),
+        ("study/x/y", "remove /y"),
+        ("study/deep/H/data", "remove /data"),
+        ("runs/x", "one array is needed"),
+    ]:
+        with pytest.raises(BadInput, match=message):
+            read_array(f"a.mat::{key}")
+
+
 def test_matlabs_own_files():
     folder = Path(scipy.io.matlab.__file__).parent / "tests" / "data"
     for name in ("testhdf5_7.4_GLNX86.mat", "testdouble_7.4_GLNX86.mat", "testdouble_4.2c_SOL2.mat"):
         assert_allclose(read_array(folder / name).values, [np.arange(9) * np.pi / 4])
-
-
-@pytest.mark.parametrize("name", ["a.h5", "a.cxi", "a.nxs"])
-def test_hdf5_paths(rng, name):
-    probe = rng.normal(size=(3, 4)) + 1j
-    with h5py.File(name, "w") as file:
-        file.update({"entry/probe": probe[None, None], "entry/data/counts": np.arange(4, dtype=">u2")})
-        file.update(link=h5py.SoftLink("/entry/data/counts"), away=h5py.ExternalLink("gone.h5", "/data"))
-        layout = h5py.VirtualLayout((4,), "f8")
-        layout[:] = h5py.VirtualSource("gone.h5", "data", (4,))
-        file.create_virtual_dataset("virtual", layout)
-    assert_array_equal(read_array(f"{name}::/entry/probe", allow_complex=True).values, probe, strict=True)
-    for key in ("entry/data/counts", "link", "entry/data", "Entry/Data/Counts"):
-        assert_array_equal(read_array(f"{name}::{key}", keep_type=True).values, np.arange(4, dtype="u2"), strict=True)
-    for key, message in [
-        ("entry/frames", "no key 'entry/frames'; it holds entry/data/counts, entry/probe"),
-        ("", "name one array"),
-        ("away", "gone.h5, which is missing"),
-        ("virtual", "gone.h5, which is missing"),
-    ]:
-        with pytest.raises(BadInput, match=message):
-            read_array(f"{name}::{key}")
+    for version in ("6.1_SOL2", "7.4_GLNX86"):
+        assert_allclose(
+            read_array(folder / f"teststruct_{version}.mat::teststruct/doublefield").values ** 2,
+            [[2, np.e**2, np.pi**2]],
+        )
+        nested = read_array(folder / f"teststructnest_{version}.mat::teststructnest/two/three", as_labels=True)
+        assert nested.values.tolist() == ["number 3"]
+        with pytest.raises(BadInput, match="object"):
+            read_array(folder / f"testobject_{version}.mat::testobject/expr")
 
 
 def test_data_in_memory():

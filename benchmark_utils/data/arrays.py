@@ -69,7 +69,8 @@ def _read_file(name: str, as_labels: bool, allow_nan: bool) -> Loaded:
             raise BadInput(f"unknown format. Use one of {', '.join(FORMATS)}.")
         if kind == "tables":
             return Loaded(reader.read_table(path, key.strip(), as_labels, allow_nan))
-        return once(reader.read, path, key.strip())
+        # An HDF5 file may draw on others, whose changes `once` would miss.
+        return reader.read(path, key.strip()) if kind == "hdf5" else once(reader.read, path, key.strip())
 
 
 def checked(

@@ -1,11 +1,13 @@
-"""NumPy's `.npy` and `.npz` files."""
+"""NumPy's `.npy` and `.npz` files, and SciPy's sparse matrices in the latter."""
 
 import zipfile
 from pathlib import Path
 from typing import IO
 
 import numpy as np
+import scipy.sparse
 
+from benchmark_utils.data.containers import as_array
 from benchmark_utils.data.files import Loaded, choose_key, make_room, refuse_key
 from benchmark_utils.errors import BadInput
 
@@ -16,9 +18,15 @@ def read(path: Path, key: str) -> Loaded:
         with path.open("rb") as stream:
             return _read_stream(stream)
     with zipfile.ZipFile(path) as archive:
-        key = choose_key(key, (name.removesuffix(".npy") for name in archive.namelist()))
-        with archive.open(f"{key}.npy") as member:
+        names = [name.removesuffix(".npy") for name in archive.namelist()]
+        if not key and _is_sparse(set(names)):
+            return Loaded(as_array(scipy.sparse.load_npz(path)))
+        with archive.open(f"{choose_key(key, names)}.npy") as member:
             return _read_stream(member)
+
+
+def _is_sparse(names: set[str]) -> bool:
+    return names >= {"format", "shape", "data"} and not names.isdisjoint({"indptr", "offsets", "row", "coords"})
 
 
 def _read_stream(stream: IO[bytes]) -> Loaded:
