@@ -8,6 +8,7 @@ import PIL.ImageOps
 import pytest
 import scipy.io
 import scipy.io.wavfile
+import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import Ridge
 
@@ -31,8 +32,9 @@ def test_every_format_gives_scikit_learns_optimum(rng):
     x, y = rng.integers(-99, 99, (60, 2)), rng.integers(-99, 99, 60)
     save(x=x, y=y, x32=x.astype("f4"), big=x.astype(">f8"), fortran=np.asfortranarray(x), **{"é y": y[:, None]})
     np.savez("a.npz", x=x, y=y)
-    scipy.io.savemat("a.mat", {"x": x, "row": y[None], "column": y[:, None]})
-    save_mat_73("b.mat", x=x, y=y)
+    scipy.io.savemat("a.mat", {"x": x, "row": y[None], "column": y[:, None], "s": {"x": x}})
+    save_mat_73("b.mat", x=x, y=y, s={"y": y})
+    scipy.sparse.save_npz("sparse.npz", scipy.sparse.csr_array(x))
     scipy.io.wavfile.write("x.wav", 8000, x.astype("f8"))
     scipy.io.wavfile.write("y.WAV", 8000, y.astype("f4"))
     np.savetxt("a.tsv", np.column_stack([x, y]), delimiter="\t", header="u\tv\ty", comments="")
@@ -44,15 +46,14 @@ def test_every_format_gives_scikit_learns_optimum(rng):
         ("a.mat::x", "a.mat::row"),
         ("a.mat::x", "a.mat::column"),
         ("b.mat::x", "b.mat::y"),
+        ("a.mat::s/x", "b.mat::s/y"),
+        ("sparse.npz", "y.npy"),
         ("x.wav", "y.WAV"),
         ("a.tsv::u,v", "a.tsv::y"),
         ("a.txt::1,2", "é y.npy"),
     ]:
-        assert_allclose(
-            optimum(pose("signals", inputs=inputs, targets=targets, taps=4, shift=1, edges="zero", reg=1e-3)),
-            expected,
-            atol=1e-10,
-        )
+        settings = {"taps": 4, "shift": 1, "edges": "zero", "intercept": False, "reg": 1e-3}
+        assert_allclose(optimum(pose("signals", inputs=inputs, targets=targets, **settings)), expected, atol=1e-10)
 
 
 def test_several_signals_outputs_and_an_intercept(rng):

@@ -8,6 +8,7 @@ from pathlib import Path
 import h5py
 import imagecodecs
 import numpy as np
+import psutil
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -193,6 +194,25 @@ def test_only_stacks_that_nothing_joins_are_a_series():
     save("b.h5", {"data_000001": FRAMES[3:], "data_000002": FRAMES[:3]})
     save("b.h5", {"data": virtual((".", "data_000002"), (".", "data_000001"))})
     assert_reads("b.h5")
+
+
+def test_more_parts_than_may_be_open_at_once():
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    count = psutil.Process().num_fds() + 20
+    layout = h5py.VirtualLayout((count, 4, 8), "u4")
+    for number in range(count):
+        save(f"{number}.h5", {"data": FRAMES[:1]})
+        save("a.h5", {f"series/data_{number:06}": h5py.ExternalLink(f"{number}.h5", "data")})
+        layout[number : number + 1] = h5py.VirtualSource(f"{number}.h5", "data", (1, 4, 8))
+    save("a.h5", {"virtual": layout, f"series/data_{count:06}": FRAMES[:0]})
+    resource.setrlimit(resource.RLIMIT_NOFILE, (count, limits[1]))
+    try:
+        assert_reads("a.h5::series", FRAMES[[0] * count])
+        assert_refused("a.h5::virtual", f"needs {count} files open at once.*ulimit -n")
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert_reads("a.h5::virtual", FRAMES[[0] * count])
 
 
 def test_a_series_costs_only_its_own_size():

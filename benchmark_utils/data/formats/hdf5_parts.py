@@ -36,7 +36,18 @@ def follow(group: h5py.Group, path: str) -> Any:
 
 def require_parts(stored: h5py.Dataset, name: str) -> None:
     """Refuse a dataset unless all that it draws on can be read."""
-    settings = stored.id.get_create_plist()
+    files = _checked_files(stored, name)
+    # HDF5 keeps every part open, and takes one that it cannot open for missing.
+    try:
+        with contextlib.ExitStack() as stack:
+            for file in files:
+                stack.enter_context(Path(file).open("rb"))
+    except OSError:
+        raise BadInput(f"{name} needs {len(files)} files open at once. Raise the limit, with ulimit -n.") from None
+
+
+def _checked_files(stored: h5py.Dataset, name: str) -> set[str]:
+    files, settings = set(), stored.id.get_create_plist()
     for code, *_ in map(settings.get_filter, range(settings.get_nfilters())):
         # HDF5 would blame a directory.
         if not h5py.h5z.filter_avail(code):
@@ -44,9 +55,10 @@ def require_parts(stored: h5py.Dataset, name: str) -> None:
     for (file_name, path), mappings in _sources(stored).items():
         with _part(stored.file, file_name, "HDF5_VDS_PREFIX", name) as file:
             source = follow(file, path)
-            require_parts(source, path)
+            files |= {file.filename, source.file.filename, *_checked_files(source, path)}
             if not all(_fills(source, mapping) for mapping in mappings):
                 raise BadInput(f"{path} has shape {source.shape}, less than {name} takes from it. Restore all of it.")
+    return files
 
 
 @contextlib.contextmanager
@@ -57,9 +69,10 @@ def _part(file: h5py.File, name: str, variable: str, user: str) -> Iterator[h5py
         return
     own, given = Path(file.filename), Path(name)
     prefixes = os.environ.get(variable, "").replace("${ORIGIN}", str(own.parent)).split(os.pathsep)
-    folders = *filter(None, prefixes), own.parent, ".", own.resolve().parent
-    places = [given] * given.is_absolute() + [Path(at, given.name if given.is_absolute() else given) for at in folders]
-    if not (found := next(filter(Path.is_file, places), None)):
+    folders = [*map(Path, filter(None, prefixes)), own.parent, Path(), own.resolve().parent]
+    places = [given] * given.is_absolute() + [at / (given.name if given.is_absolute() else given) for at in folders]
+    # `Path.is_file` would raise under a folder that this user may not enter.
+    if not (found := next(filter(os.path.isfile, places), None)):
         raise BadInput(f"{user} needs {name}, which is missing. Put it at {places[-1]}.")
     with reading(str(found)) as path, h5py.File(path, "r") as part:
         yield part

@@ -45,9 +45,10 @@ def _load(path: Path, key: str) -> Any:
 
 
 def _from_scipy(stored: Any, fields: list[str]) -> Array:
-    # Objects are records too, of a subclass. A struct with no fields is a cell that holds None.
-    if stored is None or (type(stored) is np.ndarray and stored.dtype.names):
-        field = _choose_field(fields, () if stored is None else stored.dtype.names)
+    # SciPy gives a struct with no fields as a cell that holds None, and an object as records of a subclass.
+    stored = np.empty(0, []) if stored is None else stored
+    if type(stored) is np.ndarray and stored.dtype.names is not None:
+        field = _choose_field(fields, stored.dtype.names)
         return _gather(_from_scipy(item, fields[1:]) for item in stored[field].ravel("F"))
     if stored.dtype.names:
         raise BadInput(f"the variable holds a string, table, categorical or other object. {_CONVERT}")

@@ -23,11 +23,10 @@ _CHUNKS = {
 def read(path: Path, key: str) -> Loaded:
     refuse_key(key)
     with soundfile.SoundFile(path) as sound, path.open("rb") as stream:
-        make_room((sound.frames, sound.channels), 8)
-        values = sound.read(sound.frames)
-        if len(values) < sound.frames or _is_cut(stream, sound.frames):
+        if _is_cut(stream, sound.frames):
             raise BadInput("is truncated: it holds fewer samples than its header says. Copy or export it again.")
-        return Loaded(values, sound.samplerate)
+        make_room((sound.frames, sound.channels), 8)
+        return Loaded(sound.read(sound.frames), sound.samplerate)
 
 
 def _is_cut(stream: IO[bytes], frames: int) -> bool:
