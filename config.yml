@@ -9,18 +9,19 @@ plots:
   - settings
   - measured_rates
   - quality
+  - kernels
+  - cross_validation
   - convergence
   - communication
   - theory
   - residuals
   - tuning
-  - kernels
   - validation
   - scaling
   - recovery
   - profiles
 
-# The interactive page opens on the first view. The other plots are in its menu.
+# The interactive page opens on the first view, or on the best fit of a sweep of reg. The other plots are in its menu.
 plot_configs:
   Time:
     plot_kind: convergence
@@ -50,5 +51,9 @@ plot_configs:
     plot_kind: reconstructions
   Kernels:
     plot_kind: kernels
+  Scores:
+    plot_kind: validation
+  Cross-validation:
+    plot_kind: cross_validation
   Profiles:
     plot_kind: profiles

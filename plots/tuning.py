@@ -9,7 +9,7 @@ from benchmark_utils.report.entries import Entry
 from benchmark_utils.report.plot import ReportPlot, problems_where, solver_trace, titled
 from benchmark_utils.report.races import Race, races_of
 from benchmark_utils.report.style import write_level, write_settings
-from benchmark_utils.report.sweeps import Axis, Sweep, banded_line, best_mark, setting_of, sweeps_in
+from benchmark_utils.report.sweeps import Axis, Sweep, banded_line, best_label, setting_of, star, sweeps_in
 
 
 def solver_sweeps(race: Race) -> dict[str, list[Sweep[Entry]]]:
@@ -61,7 +61,7 @@ class Plot(ReportPlot):
                 fixed = setting_of(best, race.grids()[best.method])
                 label = f"{best.method} {write_settings({k: v for k, v in fixed.items() if k != sweep.parameter})}"
                 traces.append(solver_trace(df, best, [], []) | banded_line(points.values()) | {"label": label.strip()})
-                marks.append(best_mark(sweep, best, *points[best][:2]))
+                marks.append(star(best_label(sweep, best), *points[best][:2]))
         return [*traces, min(marks, key=lambda mark: mark["y"])] if traces else []
 
     def get_metadata(self, df: pd.DataFrame, problem: str, parameter: str) -> dict[str, Any]:

@@ -84,3 +84,27 @@ def everything():
             for solver, time in (("PAMO", 0.001), ("mine", 0.01))
         ),
     )
+
+
+def kernel(outputs, channels, taps):
+    """A wave that fades, and starts later in each channel. Each output is weaker than the one before."""
+    output, channel, tap = np.ogrid[:outputs, :channels, :taps]
+    since = np.maximum(tap / taps - 0.3 * channel / channels - 0.2 * output / outputs, 0)
+    return np.sin(20 * since) * np.exp(-6 * since) * (1 - 0.5 * output / outputs)
+
+
+def fit(x, problem="signals", solver="PAMO", dataset=None, scores=None, **record):
+    """A run that ends on `x`, with these final `scores`."""
+    columns = {f"objective_{name}": (0, 0, score) for name, score in (scores or {}).items()}
+    record = {"x": x, "reg": (dataset or {}).get("reg", 0.1)} | record
+    return curve(solver, around(0.001, 0.002), problem=problem, dataset=dataset, record=record, **columns)
+
+
+def weights(x, metric, scores):
+    """A sweep of `reg` alone, whose solution is `x / reg`."""
+    return table(*(fit(x / reg, dataset={"reg": reg}, scores={metric: score}) for reg, score in scores.items()))
+
+
+# Over 14 decades. The best is 0.4 at reg=1, and the lightest weights score minus millions.
+PATH = {"reg": (10.0 ** np.arange(4, -10.5, -0.5)).tolist()}
+PATH["test_score"] = [0.4 / (1 + np.log10(reg) ** 2) if reg > 1e-3 else -1e-4 / reg for reg in PATH["reg"]]

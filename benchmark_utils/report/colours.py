@@ -45,7 +45,7 @@ _COLOURS = {
 }
 # Plotly's numbers for these shapes, and Matplotlib's names.
 MARKERS = {0: "o", 1: "s", 2: "D", 3: "P", 4: "X", 5: "^", 6: "v", 17: "*"}
-STAR = 17
+DOWNWARDS, STAR = 6, 17
 # A Plotly marker that draws nothing, for plain lines.
 NO_MARKER = 41
 # How bright red, green and blue look.

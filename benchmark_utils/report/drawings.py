@@ -10,11 +10,12 @@ from benchopt.plotting.base import BasePlot
 from benchopt.utils.parametrized_name_mixin import product_param
 
 from benchmark_utils.adapter.names import as_typed, file_name, numbered
+from benchmark_utils.report.fits import Verdict
 from benchmark_utils.report.plot import ReportPlot
 from benchmark_utils.report.races import races_of
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(eq=False)
 class Drawing:
     kind: str
     options: dict[str, Any]
@@ -28,6 +29,16 @@ class Drawing:
     @property
     def heading(self) -> str:
         return as_typed(str(self.plot.get("title") or self.kind)).partition("\n")[0]
+
+
+def of_the_fit(verdict: Verdict, drawings: list[Drawing]) -> list[Drawing]:
+    """What a sweep of `reg` opens on: the best solution, and the score against `reg`."""
+    own = [drawing for drawing in drawings if verdict.best and drawing.problem == verdict.best.name]
+    scores = [
+        drawing for drawing in drawings if drawing.kind == "validation" and verdict.name in drawing.options.values()
+    ]
+    solution = [drawing for drawing in own if drawing.kind in ("kernels", "reconstructions")]
+    return solution + (scores or [drawing for drawing in own if drawing.kind == "cross_validation"])
 
 
 def plots_of(benchmark: Benchmark) -> dict[str, BasePlot]:

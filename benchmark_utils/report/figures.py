@@ -1,6 +1,7 @@
 """Drawing a plot's data with Matplotlib. Margins are set by hand, since a layout engine triples the time."""
 
 import contextlib
+import io
 import itertools
 import math
 import textwrap
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import matplotlib.image
 import numpy as np
 from benchopt.plotting import generate_matplotlib
 from matplotlib.axes import Axes
@@ -51,7 +53,7 @@ def _height(text: str) -> float:
 
 def save_figure(
     plot: dict[str, Any],
-    *files: Path,
+    *files: Path | io.BytesIO,
     width: float = PAGE_WIDTH,
     has_title: bool = False,
     new_figure: Callable[[], Figure] = Figure,
@@ -64,12 +66,20 @@ def save_figure(
             figure = _BY_BENCHOPT[plot["type"]](plot | labels | {"data": data})
         else:
             figure, title = new_figure(), _literal(plot.get("title", ""), width - 0.2) if has_title else ""
-            draw = _draw_images if plot["type"] == "image" else _draw_panels if plot.get("panels") else _draw_curves
+            curves = _draw_panels if plot.get("panels") else _draw_curves
+            draw = {"image": _draw_images, "heatmap": _draw_maps}.get(plot["type"], curves)
             draw(figure, plot, width, 0.12 + _height(title))
             figure.text(0.5, 1 - 0.05 / figure.get_figheight(), title, ha="center", va="top")
         for file in files:
             figure.savefig(file, dpi=200)
     return figure
+
+
+def as_pixels(plot: dict[str, Any]) -> np.ndarray:
+    file = io.BytesIO()
+    save_figure(plot, file)
+    file.seek(0)
+    return matplotlib.image.imread(file)[..., :3]
 
 
 def _box(figure: Figure, left: float, bottom: float, width: float, height: float) -> tuple[float, float, float, float]:
@@ -86,7 +96,7 @@ def _draw_trace(axes: Axes, trace: dict[str, Any], order: int) -> Line2D:
         "markersize": 11 if marker == STAR else 3,
         "markevery": math.ceil(len(trace["x"]) / 12) or 1,
         "linestyle": "--" if trace.get("dashed") else "-",
-        "linewidth": 0.9 if trace.get("dashed") else 1.2 if order else 2.2,
+        "linewidth": 0.9 if trace.get("dashed") else 1.2 if order or trace.get("thin") else 2.2,
         "zorder": 4 if marker == STAR else 2 + 1 / (order + 1),
     }
     (line,) = axes.plot(trace["x"], trace["y"], color=trace.get("color"), **style)
@@ -154,6 +164,38 @@ def _draw_panels(figure: Figure, plot: dict[str, Any], width: float, top: float)
         axes.set_yticks([] if column else [0, 1])
     figure.supxlabel(plot["xlabel"], fontsize=8)
     figure.supylabel(plot["ylabel"], fontsize=8)
+
+
+def _draw_maps(figure: Figure, plot: dict[str, Any], width: float, top: float) -> None:
+    """Heat maps on one scale. Only the outer ones have ticks, and the colour bar lies below."""
+    maps, columns, (left, _), (bottom, _) = plot["data"], plot["ncols"], plot["xrange"], plot["yrange"]
+    across, rows, size = (width - 0.6) / columns, math.ceil(len(maps) / columns), 8 if columns < 4 else 6.5
+    labels = [_literal(item["label"], across * 10 / size) for item in maps]
+    height, caption = min(0.5 * across, 2.2 / min(rows, 3)), max(map(_height, labels)) * size / 8 + 0.05
+    figure.set_size_inches(width, top + rows * (height + caption) + 0.85)
+    for index, (item, label) in enumerate(zip(maps, labels, strict=True)):
+        row, column = divmod(index, columns)
+        corner = 0.55 + column * across, 0.85 + (rows - 1 - row) * (height + caption)
+        axes = figure.add_axes(_box(figure, *corner, across - 0.08, height))
+        wide, tall = np.multiply(item["z"].shape[::-1], plot["cell"])
+        scale = {"cmap": "RdBu_r", "vmin": -plot["limit"], "vmax": plot["limit"], "aspect": "auto"}
+        extent = (left, left + wide, bottom, bottom + tall)
+        image = axes.imshow(item["z"], origin="lower", extent=extent, interpolation="none", **scale)
+        axes.set(xlim=plot["xrange"], ylim=plot["yrange"])
+        axes.set_title(label, fontsize=size, pad=2, y=1)
+        axes.tick_params(labelsize=size, length=2, pad=1.5)
+        steps = {"steps": [1, 2, 5, 10], "min_n_ticks": 2, "integer": True}
+        is_lowest = index + columns >= len(maps)
+        axes.xaxis.set_major_locator(MaxNLocator(max(int(2 * across), 1), **steps) if is_lowest else NullLocator())
+        axes.yaxis.set_major_locator(NullLocator() if column else MaxNLocator(max(int(5 * height), 2), **steps))
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_formatter("{x:g}")
+    bar = figure.colorbar(image, figure.add_axes(_box(figure, 1, 0.32, width - 1.5, 0.08)), orientation="horizontal")
+    bar.ax.locator_params(nbins=5)
+    bar.ax.xaxis.set_major_formatter("{x:g}")
+    bar.ax.set_ylabel("value", rotation=0, ha="right", va="center")
+    figure.supxlabel(plot["xlabel"], x=0.5 + 0.235 / width, y=0.5 / figure.get_figheight(), fontsize=8.5)
+    figure.supylabel(plot["ylabel"], y=0.5 + (0.85 - top - caption) / 2 / figure.get_figheight(), fontsize=8.5)
 
 
 def _draw_images(figure: Figure, plot: dict[str, Any], width: float, top: float) -> None:

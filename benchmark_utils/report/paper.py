@@ -11,11 +11,14 @@ from benchmark_utils.errors import BadInput
 from benchmark_utils.report.curves import curve_axes, metric_traces
 from benchmark_utils.report.entries import Entry
 from benchmark_utils.report.figures import COLUMN_WIDTH, save_figure
+from benchmark_utils.report.fits import write_scores
+from benchmark_utils.report.kernels import kernel_plot
 from benchmark_utils.report.metrics import metrics_in
 from benchmark_utils.report.plot import method_style
 from benchmark_utils.report.races import Race, races_of
 from benchmark_utils.report.results import COSTS, read
 from benchmark_utils.report.site import latest_results
+from benchmark_utils.report.solutions import is_kernel
 from benchmark_utils.report.standings import as_table, ending_row, method_cell, ranked_rows
 from benchmark_utils.report.summary import save_table
 
@@ -58,6 +61,12 @@ def _write(df: pd.DataFrame, race: Race, metric: str, cost: str, folder: Path, w
     return folder / stem
 
 
+def _write_kernel(df: pd.DataFrame, race: Race, file: Path, width: float) -> None:
+    if is_kernel(race) and (plot := kernel_plot(df, race)):
+        save_figure(plot | {"title": write_scores(race)}, file, width=width, has_title=True)
+        click.echo(f"Wrote {file}")
+
+
 @click.command()
 @click.argument("results", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--dataset", "-d", "datasets", multiple=True, help="A dataset, or one of its problems. Default: all")
@@ -90,10 +99,11 @@ def main(
     for whole in races:
         if names := [entry.name for entry in whole.entries if _is_chosen(entry, solvers)]:
             race = Race(whole.name, whole.rows[whole.rows["solver_name"].isin(names)])
-            race.stem = whole.stem
+            race.stem, race.heading = whole.stem, whole.heading
             if stem := _write(df, race, metric or race.metric, cost, output, width):
                 written.append(stem)
                 click.echo(f"Wrote {stem}.pdf, .tex and .csv")
+                _write_kernel(df, race, output / f"{race.stem}-kernels.pdf", width)
     if not written:
         raise BadInput(f"None of these solvers has a curve of {metric or 'its accuracy'} against {cost}.")
 

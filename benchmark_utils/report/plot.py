@@ -54,6 +54,12 @@ class ReportPlot(BasePlot):
         data = self.plot(df, **options)
         return {"type": self.type, **self.get_metadata(df, **options), "data": data} if data else None
 
+    def for_benchopt(self, plot: dict[str, Any]) -> dict[str, Any]:
+        """As benchopt's own site can show it."""
+        if plot["type"] != "table":
+            return plot
+        return plot | {"data": [[str(cell) for cell in row] for row in plot["data"]]}
+
     def _get_all_plots(self, df: pd.DataFrame) -> tuple[dict[str, Any], dict[str, list[Any]]]:
         """For the site that `benchopt generate-results` writes, which needs a plot for every choice."""
         menus, plots = self.menus(df), {}
@@ -61,7 +67,5 @@ class ReportPlot(BasePlot):
         for options in product_param(filled):
             note = {"type": "table", "title": "", "columns": ["note"], "data": [[self.when_empty]]}
             plot = (self.draw(df, **options) if filled == menus else None) or note
-            if plot["type"] == "table":
-                plot["data"] = [[str(cell) for cell in row] for row in plot["data"]]
-            plots["_".join(map(str, [self._get_name(), *options.values()]))] = plot
+            plots["_".join(map(str, [self._get_name(), *options.values()]))] = self.for_benchopt(plot)
         return plots, filled

@@ -1,20 +1,19 @@
-"""Showing what the solvers found: images as images, signals and short kernels as curves."""
+"""Showing what the solvers found: images as images, and signals as curves."""
 
 import math
 from typing import Any
 
-import matplotlib
 import numpy as np
 import pandas as pd
 
 from benchmark_utils.report.colours import NO_MARKER
 from benchmark_utils.report.entries import Entry
-from benchmark_utils.report.plot import ReportPlot, solver_trace, titled
+from benchmark_utils.report.plot import ReportPlot, dashed_trace, solver_trace, titled
 from benchmark_utils.report.races import Race, races_of
 from benchmark_utils.report.results import last
 from benchmark_utils.report.style import write_list
 
-_MOST_CURVES, _LARGEST_SIDE, _MOST_POINTS = 4, 512, 4096
+_LARGEST_SIDE, _MOST_POINTS = 512, 4096
 # The share of a solution's range that the eye cannot see.
 _INVISIBLE = 0.02
 
@@ -52,16 +51,11 @@ def grey(x: np.ndarray, low: float, high: float) -> np.ndarray:
     return enlarged(np.clip((x - low) / (high - low or 1.0), 0, 1))
 
 
-def _as_curve(x: np.ndarray) -> bool:
-    return x.ndim == 1 or (x.ndim == 3 and x.shape[0] * x.shape[1] <= _MOST_CURVES)
-
-
-def _picture(x: np.ndarray, low: float, high: float) -> np.ndarray:
-    if x.ndim == 2:
-        return grey(x, low, high)
-    panels = np.pad(x / (max(high, -low) or 1.0), ((0, 0), (0, 0), (0, 1)), constant_values=np.nan)
-    colours = matplotlib.colormaps["RdBu_r"].with_extremes(bad="black")
-    return enlarged(colours(np.clip(0.5 + 0.5 * np.hstack(list(panels))[:, :-1], 0, 1))[..., :3])
+def outline(y: np.ndarray) -> np.ndarray:
+    """The indices that draw a curve. Of a long one, they are each stretch's lowest and highest, so no peak is lost."""
+    step = math.ceil(2 * y.size / _MOST_POINTS)
+    stretches = np.pad(y, (0, -y.size % step), "edge").reshape(-1, step)
+    return np.unique(np.arange(0, y.size, step) + np.array([stretches.argmin(axis=1), stretches.argmax(axis=1)]))
 
 
 def _is_invisible(difference: np.ndarray, span: float) -> bool:
@@ -70,7 +64,7 @@ def _is_invisible(difference: np.ndarray, span: float) -> bool:
     return bool(most <= _INVISIBLE * span and largest <= 8 * _INVISIBLE * span)
 
 
-def _alike(found: dict[Entry, np.ndarray], span: float) -> list[list[Entry]]:
+def alike(found: dict[Entry, np.ndarray], span: float) -> list[list[Entry]]:
     groups: list[list[Entry]] = []
     for entry, x in found.items():
         for group in groups:
@@ -115,41 +109,30 @@ class SolutionPlot(ReportPlot):
         record, (like, low, high) = entries[0].record, self._scale(race)
         with np.errstate(all="ignore"):
             found = {entry: np.nan_to_num(self.part(entry.record["x"], like)) for entry in entries}
-            groups = _alike(found, high - low or abs(high))
-        if _as_curve(like):
-            index = np.arange(like.size)[:: math.ceil(like.size / _MOST_POINTS)]
+            groups = alike(found, high - low or abs(high))
+        if like.ndim == 1:
             reach = 3 * max(high, -low)
             traces = [
-                solver_trace(df, group[0], index, np.clip(found[group[0]].ravel()[index], -reach, reach))
+                solver_trace(
+                    df, group[0], index := outline(found[group[0]]), found[group[0]][index].clip(-reach, reach)
+                )
                 | {"marker": NO_MARKER, "label": write_list([entry.label for entry in group], most=3)}
                 for group in groups
             ]
-            truth = {
-                "label": "truth",
-                "x": index.tolist(),
-                "y": self.part(like, like).ravel()[index].tolist(),
-                "color": "black",
-            }
-            return [*traces, truth | {"dashed": True, "marker": NO_MARKER}] if "truth" in record else traces
+            truth = self.part(like, like)
+            index = outline(truth)
+            return [*traces, dashed_trace("truth", "black", index, truth[index])] if "truth" in record else traces
         given = {key: self.part(record[key], like) for key in ("truth", "observed") if key in record}
         pictures = given | {_caption(group): found[group[0]] for group in groups}
         with np.errstate(all="ignore"):
-            return [{"image": _picture(np.nan_to_num(x), low, high), "label": label} for label, x in pictures.items()]
+            return [{"image": grey(np.nan_to_num(x), low, high), "label": label} for label, x in pictures.items()]
 
     def get_metadata(self, df: pd.DataFrame, problem: str) -> dict[str, Any]:
         race = races_of(df)[problem]
         x, note = race.record["x"], "Solutions that look the same are shown once."
         heading = self.heading.format(part="amplitude" if is_complex(race) else "image" if x.ndim == 2 else "signal")
-        if _as_curve(x):
-            label = "entry" if x.ndim == 1 else "tap" if x.size == x.shape[2] else "tap, one channel after another"
-            return titled(heading, race, note) | {
-                "type": "scatter",
-                "xlabel": label,
-                "ylabel": "value",
-                "scale": "linear",
-            }
+        if x.ndim == 1:
+            axes = {"type": "scatter", "xlabel": "entry", "ylabel": "value", "scale": "linear"}
+            return titled(heading, race, note) | axes
         _, low, high = self._scale(race)
-        layout = f"Black is {low:.3g}, and white {high:.3g}. "
-        if x.ndim == 3:
-            layout = "A block for each output, with channels down and taps across: red is positive. "
-        return titled(heading, race, layout + note) | {"ncols": 4}
+        return titled(heading, race, f"Black is {low:.3g}, and white {high:.3g}. {note}") | {"ncols": 4}

@@ -8,6 +8,10 @@ def write_number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}"
 
 
+def write_share(share: float) -> str:
+    return f"{write_number(round(100 * share, 1) + 0.0)}%"
+
+
 def write_cost(value: float, cost: str) -> str:
     if cost == "bits":
         units = [(1e-12, "Tbit"), (1e-9, "Gbit"), (1e-6, "Mbit"), (1e-3, "kbit"), (1, "bit")]

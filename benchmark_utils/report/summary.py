@@ -13,8 +13,9 @@ import yaml
 from benchopt.benchmark import Benchmark
 
 from benchmark_utils.adapter.names import as_typed
-from benchmark_utils.report.drawings import Drawing
+from benchmark_utils.report.drawings import Drawing, of_the_fit
 from benchmark_utils.report.figures import save_figure
+from benchmark_utils.report.fits import verdicts, write_scores
 from benchmark_utils.report.latex import save_latex
 from benchmark_utils.report.metrics import meanings_in
 from benchmark_utils.report.pictures import as_png, cards_of
@@ -37,6 +38,10 @@ class Section:
     # The solver with the lowest objective, and the files that hold its solution.
     solver: str
     files: dict[str, str]
+
+    @property
+    def scores(self) -> str:
+        return write_scores(self.race)
 
 
 def save_table(plot: dict[str, Any], folder: Path, stem: str) -> None:
@@ -91,14 +96,17 @@ def summarise(benchmark: Benchmark, df: pd.DataFrame, drawings: list[Drawing], f
     configuration = run_configuration(df, benchmark)
     text = yaml.safe_dump(configuration, sort_keys=False, allow_unicode=True, default_flow_style=None)
     (folder / "run.yml").write_text(text, encoding="utf-8")
+    openings = [(verdict, of_the_fit(verdict, shown)) for verdict in verdicts(df)]
+    shown = [drawing for drawing in shown if not any(drawing in opening for _, opening in openings)]
     general = [drawing for drawing in shown if drawing.problem is None and drawing.kind != "winners"]
     solvers = {as_typed(entry.method): entry for race in races for entry in race.entries}
     return {
         "name": folder.name,
+        "openings": openings,
         "winners": [drawing for drawing in shown if drawing.kind == "winners"],
         "sweeps": [drawing for drawing in general if "sweep" in drawing.options],
         "overall": [drawing for drawing in general if "sweep" not in drawing.options],
-        "sections": [_section(benchmark, race, shown, folder) for race in races],
+        "sections": {race.name: _section(benchmark, race, shown, folder) for race in races},
         "solvers": dict(sorted(solvers.items(), key=lambda item: (item[1].is_peer, item[0].casefold()))),
         "meanings": meanings_in(df),
         "origin": describe_origin(df),

@@ -105,7 +105,10 @@ def banded_line(points: Iterable[tuple[float, ...]]) -> dict[str, Any]:
     return dict(zip(("x", "y", "y_low", "y_high"), map(list, zip(*sorted(points), strict=True)), strict=True))
 
 
-def best_mark(sweep: Sweep[Member], best: Member, x: float, y: float) -> dict[str, Any]:
+def best_label(sweep: Sweep[Member], best: Member) -> str:
     edge = ", on the edge of the grid" if sweep.is_at_edge(best) else ""
-    label = f"best: {sweep.parameter}={write_value(sweep.value(best))}{edge}"
+    return f"best: {sweep.parameter}={write_value(sweep.value(best))}{edge}"
+
+
+def star(label: str, x: float, y: float) -> dict[str, Any]:
     return {"label": label, "x": [x], "y": [y], "color": "black", "marker": STAR}

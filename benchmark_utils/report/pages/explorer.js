@@ -42,7 +42,7 @@ function curves(trace, order) {
   const line = {
     ...shared, x: trace.x, y: trace.y, name: literal(trace.label), legendrank: order + 1,
     mode: trace.marker === 41 ? "lines" : "lines+markers",
-    line: { color: trace.color, width: order ? 1.8 : 3.2, dash: trace.dashed ? "dash" : "solid" },
+    line: { color: trace.color, width: order || trace.thin ? 1.8 : 3.2, dash: trace.dashed ? "dash" : "solid" },
     marker: { symbol: trace.marker, size: trace.marker === 17 ? 16 : 6, maxdisplayed: 24 },
   };
   const band = trace.band && {
@@ -64,6 +64,43 @@ function bars(trace) {
   return [{ type: "bar", x: [name], y: [median], name, marker: { color: trace.color } }];
 }
 
+function addChart(traces, layout) {
+  const config = { responsive: true, displaylogo: false, modeBarButtonsToRemove: ["sendChartToCloud"] };
+  Plotly.newPlot(byId("content").appendChild(element("div")), traces, layout, config);
+}
+
+// All maps share their scale, and zoom together.
+function showMaps({ data, ncols, limit, cell, xrange, yrange, xlabel, ylabel }) {
+  const columns = innerWidth < 860 ? Math.min(ncols, 3) : ncols;
+  const rows = Math.ceil(data.length / columns);
+  const height = Math.max(Math.min(innerWidth, 420) / rows, 90) * rows;
+  const numbered = (number) => (number ? number + 1 : "");
+  const traces = data.map(({ z }, index) => ({
+    type: "heatmap", z, coloraxis: "coloraxis", name: "",
+    x0: xrange[0] + cell[0] / 2, dx: cell[0], y0: yrange[0] + cell[1] / 2, dy: cell[1],
+    xaxis: "x" + numbered(index % columns), yaxis: "y" + numbered(Math.floor(index / columns)),
+  }));
+  const label = (text, place) => ({ text: literal(text), showarrow: false, xref: "paper", yref: "paper", x: 0.5, y: 0.5, ...place });
+  const layout = {
+    height: height + 140,
+    margin: { t: 85, r: 10, l: 55, b: 55 },
+    grid: { rows, columns, pattern: "coupled", xgap: 0.08, ygap: (24 * rows) / height },
+    coloraxis: {
+      cmin: -limit, cmax: limit, colorscale: [[0, "#053061"], [0.25, "#6bacd1"], [0.5, "#f7f7f7"], [0.75, "#e48066"], [1, "#67001f"]],
+      colorbar: { orientation: "h", thickness: 10, y: 1 + 20 / height, yanchor: "bottom", ypad: 0, exponentformat: "power", title: { text: "value" } },
+    },
+    annotations: [
+      ...traces.map(({ xaxis, yaxis }, index) => label(data[index].label, { xref: xaxis + " domain", yref: yaxis + " domain", y: 1, yanchor: "bottom" })),
+      label(xlabel, { y: 0, yanchor: "top", yshift: -28 }),
+      label(ylabel, { x: 0, xanchor: "right", xshift: -34, textangle: -90 }),
+    ],
+  };
+  const axis = (range, matches) => ({ range: [...range], matches, zeroline: false, showgrid: false, ticks: "outside", ticklen: 3 });
+  for (let column = 0; column < columns; column++) layout["xaxis" + numbered(column)] = axis(xrange, column ? "x" : undefined);
+  for (let row = 0; row < rows; row++) layout["yaxis" + numbered(row)] = axis(yrange, row ? "y" : undefined);
+  addChart(traces, layout);
+}
+
 function showChart(drawing) {
   const isScatter = drawing.type === "scatter";
   const scale = state.scale ?? drawing.scale ?? (isScatter ? "loglog" : "linear");
@@ -82,9 +119,7 @@ function showChart(drawing) {
   };
   // The winner comes first, and what is drawn last lies on top.
   const traces = drawing.traces.flatMap({ scatter: curves, boxplot: boxes, bar_chart: bars }[drawing.type]);
-  const chart = byId("content").appendChild(element("div"));
-  const config = { responsive: true, displaylogo: false, modeBarButtonsToRemove: ["sendChartToCloud"] };
-  Plotly.newPlot(chart, isScatter ? traces.reverse() : traces, layout, config);
+  addChart(isScatter ? traces.reverse() : traces, layout);
 }
 
 // Numbers sort as numbers, and cells that lack one stay last in both directions.
@@ -116,9 +151,11 @@ function render() {
   for (const button of byId("views").children) button.setAttribute("aria-pressed", button.textContent === state.view);
   const drawing = chooseDrawing();
   byId("heading").textContent = drawing?.heading ?? "";
+  byId("warning").textContent = drawing?.warning ?? "";
   byId("note").textContent = drawing?.note ?? kinds[state.kind];
   if (!drawing) return;
   if (drawing.traces) showChart(drawing);
+  else if (drawing.type === "heatmap") showMaps(drawing);
   else byId("content").innerHTML = drawing.html;
   for (const header of byId("content").querySelectorAll("th")) {
     header.replaceChildren(element("button", {}, header.textContent));
