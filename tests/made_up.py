@@ -66,6 +66,7 @@ def everything():
     def fitted(solver, times, reg, score):
         record = {"x": np.sin(np.arange(8.0)).reshape(1, 1, 8), "title": "Kernel of a recording", "reg": reg}
         record["meanings"] = {"roughness": "How much the kernel wiggles."}
+        record |= {"path": PATH} if reg == 1e-2 else {}
         more = {"objective_test_score": (0, 0.1, score), "objective_roughness": (0, 3, 4.25)}
         return curve(solver, times, problem="signals", dataset={"reg": reg}, record=record, **more)
 
@@ -80,7 +81,7 @@ def everything():
         ),
         *(
             fitted(solver, around(0.001, time / reg**0.5), reg, score)
-            for reg, score in ((1e-3, 0.5), (1e-2, 0.7), (1e-1, 0.6))
+            for reg, score in ((1e-3, 0.5), (1e-2, 0.7), (1e-1, -0.1))
             for solver, time in (("PAMO", 0.001), ("mine", 0.01))
         ),
     )

@@ -21,7 +21,7 @@ from benchmark_utils.report.results import read
 from benchmark_utils.report.site import write_site
 from benchmark_utils.report.tables import write_csv
 from tests.helpers import BENCHMARK
-from tests.made_up import AWKWARD, OLD_FILE, around, curve, everything, table
+from tests.made_up import AWKWARD, OLD_FILE, around, curve, everything, fit, kernel, table
 
 
 @pytest.fixture(scope="module")
@@ -95,6 +95,15 @@ def test_one_command_gives_a_figure_at_column_width_and_its_table(results, tmp_p
     assert b"/MediaBox [ 0 0 237.6 " in (tmp_path / "ptychography-suboptimality-time.pdf").read_bytes()
     rows = pd.read_csv(tmp_path / "ptychography-suboptimality-time.csv")
     assert rows[["solver", "rank", "to 1e-4 (s)"]].to_numpy().tolist() == [["SPGM", 1, 0.08], ["numpy-fista", 2, 1.2]]
+
+
+def test_a_paper_gets_the_kernel_with_its_score(tmp_path, monkeypatch):
+    figures, save = [], paper.save_figure
+    monkeypatch.setattr(paper, "save_figure", lambda *given, **options: figures.append(save(*given, **options)))
+    results = save_results(fit(kernel(1, 8, 20), scores={"score": 0.25}, rate=100), tmp_path / "run.parquet")
+    assert write_paper(results, tmp_path).exit_code == 0
+    assert {"score 25%", "lag (s)"} <= {text.get_text() for text in figures[1].texts}
+    assert b"/MediaBox [ 0 0 237.6 " in (tmp_path / "signals-kernels.pdf").read_bytes()
 
 
 def test_a_paper_takes_any_metric_and_cost(results, tmp_path):

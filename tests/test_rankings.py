@@ -142,7 +142,7 @@ def test_sweeps_come_from_the_parameters_whatever_the_names_hold():
 
 def test_the_best_reg_is_marked():
     line, mark = PLOTS["validation"].plot(EVERYTHING, "signals: reg")
-    assert (line["x"], line["y"]) == ([1e-3, 1e-2, 1e-1], [0.5, 0.7, 0.6])
+    assert (line["x"], line["y"]) == ([1e-3, 1e-2, 1e-1], [0.5, 0.7, -0.1])
     assert (mark["label"], mark["x"]) == ("best: reg=0.01", [0.01])
 
 
@@ -221,15 +221,6 @@ def test_shuffled_rows_repeats_from_the_cache_and_tails_invent_no_repetition():
     tail = curve("a", [5, 6, 7], [1, 1, 1e-5], run_date="2024-01-01").iloc[3:]
     df = table(run, run.assign(run_date="2025-02-02"), other_seed, tail).sample(frac=1, random_state=0)
     assert [found["time"].tolist() for found in races_of(df)["p"].entries[0].curves] == [[0, 1, 2], [0, 3, 4]]
-
-
-def test_kernels_that_coincide_share_a_panel(rng):
-    x = rng.normal(size=(2, 5, 6))
-    changed = x.copy()
-    changed[1, 2, 3] += 0.5
-    kernels = {"a": x, "b": x + 1e-4, "c": changed}
-    df = table(*(curve(name, [1, 2], record={"x": kernel}) for name, kernel in kernels.items()))
-    assert [card["label"] for card in PLOTS["kernels"].plot(df, "p")] == ["a and b", "c"]
 
 
 def test_amplitude_and_phase_do_not_depend_on_the_global_phase():

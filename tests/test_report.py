@@ -2,7 +2,9 @@
 
 import shutil
 from pathlib import Path
+from urllib.parse import unquote
 
+import numpy as np
 import pytest
 from benchopt.results import save_results
 from hypothesis import given
@@ -14,7 +16,7 @@ from benchmark_utils.errors import BadInput
 from benchmark_utils.report.drawings import plots_of
 from benchmark_utils.report.site import write_site
 from tests.helpers import BENCHMARK
-from tests.made_up import AWKWARD, OLD_FILE, everything
+from tests.made_up import AWKWARD, OLD_FILE, everything, kernel, weights
 
 WIDTHS = pytest.mark.parametrize("width", [1280, 390])
 # Text that sticks out of the window, or out of its own cell.
@@ -38,6 +40,13 @@ def site(tmp_path_factory):
 @pytest.fixture(scope="module")
 def old_site(tmp_path_factory):
     return write_site(BENCHMARK, [OLD_FILE], tmp_path_factory.mktemp("old"))
+
+
+@pytest.fixture(scope="module")
+def sweep_site(tmp_path_factory):
+    """Even the best of these weights explains nothing."""
+    df, folder = weights(kernel(2, 5, 6), "test_score", {0.5: -3, 2.0: 0.0001}), tmp_path_factory.mktemp("sweep")
+    return write_site(BENCHMARK, [save_results(df, folder / "sweep.parquet")], folder / "html")
 
 
 @pytest.fixture(scope="module")
@@ -121,7 +130,7 @@ def test_every_interactive_plot_is_drawn(site, old_site, visit, width):
     for index in (site, old_site):
         page = visit(index, width)
         page.click("text=Interactive plots")
-        shown = page.locator(".scatterlayer .trace, #content td, #content img")
+        shown = page.locator(".scatterlayer .trace, .hm image, #content td, #content img")
         for tab in page.locator("#views button").all():
             tab.click()
             shown.first.wait_for(state="attached")
@@ -147,6 +156,37 @@ def test_the_interactive_page_sorts_numbers_and_keeps_text_as_text(site, visit, 
     page.click("th >> text=to 1e-4")
     assert times.all_inner_texts() == ["1.2 s", "80 ms", "9.1 ms", "9 ms"]
     assert page.locator("b").count() == 0
+
+
+def test_a_kernel_that_explains_nothing_says_so_on_the_first_screen(site, visit):
+    (warning,) = visit(site).locator("body > .warning").all()
+    assert "(reg=0.1). This kernel explains next to nothing: 0% of" in warning.inner_text()
+    assert warning.bounding_box()["y"] < 700
+
+
+@WIDTHS
+def test_a_sweep_of_reg_opens_on_its_best_fit_and_folds_the_races(sweep_site, visit, width):
+    page = visit(sweep_site, width)
+    assert page.locator("h2").first.inner_text() == "The best fit: reg=2, held-out score 0%"
+    found, scores = page.locator("img:visible").all()
+    assert "reg-2-kernels" in found.get_attribute("src") and "validation" in scores.get_attribute("src")
+    assert scores.bounding_box()["y"] < 844 and "explains next to nothing" in page.inner_text(".opening")
+    solution = unquote(page.locator("a:visible", has_text="NumPy").get_attribute("href"))
+    np.testing.assert_array_equal(np.load(sweep_site.parent / solution), kernel(2, 5, 6) / 2)
+    assert page.locator("table:visible").count() == 0
+    assert_is_whole(page)
+    linked = page.eval_on_selector_all("a[href^=summary]", "links => links.map(link => link.href.split('/').pop())")
+    assert set(linked) == {file.name for file in sweep_site.parent.glob("summary/*/*") if file.suffix != ".png"}
+
+
+@WIDTHS
+def test_the_interactive_page_of_a_sweep_opens_on_its_best_fit(sweep_site, visit, width):
+    page = visit(next(sweep_site.parent.glob("interactive-*")), width)
+    page.locator(".colorbar").wait_for()
+    assert page.input_value("select[name=problem]") == "signals[reg=2.0]" and page.locator(".hm image").count() == 2
+    assert all(text in page.inner_text("body") for text in ("The best fit: reg=2", "next to nothing", "lag (samples)"))
+    page.click("#views >> text=Time")
+    assert page.input_value("select[name=problem]") == "signals[reg=2.0]"
 
 
 def test_a_folder_of_other_files_is_left_alone(tmp_path):

@@ -33,12 +33,10 @@ class Drawing:
 
 def of_the_fit(verdict: Verdict, drawings: list[Drawing]) -> list[Drawing]:
     """What a sweep of `reg` opens on: the best solution, and the score against `reg`."""
-    own = [drawing for drawing in drawings if verdict.best and drawing.problem == verdict.best.name]
-    scores = [
-        drawing for drawing in drawings if drawing.kind == "validation" and verdict.name in drawing.options.values()
-    ]
-    solution = [drawing for drawing in own if drawing.kind in ("kernels", "reconstructions")]
-    return solution + (scores or [drawing for drawing in own if drawing.kind == "cross_validation"])
+    own = {drawing.kind: drawing for drawing in drawings if verdict.best and drawing.problem == verdict.best.name}
+    swept = (d for d in drawings if d.kind == "validation" and d.options["sweep"] == verdict.name)
+    scores = next(swept, own.get("cross_validation"))
+    return list(filter(None, [own.get("kernels"), own.get("reconstructions"), scores, own.get("phases")]))
 
 
 def plots_of(benchmark: Benchmark) -> dict[str, BasePlot]:

@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from benchmark_utils.adapter.names import as_typed
 from benchmark_utils.report.races import Race, races_of
 from benchmark_utils.report.solutions import is_kernel
 from benchmark_utils.report.style import write_share, write_value
@@ -54,6 +55,10 @@ class Verdict:
     heading: str
     text: str
 
+    @property
+    def subject(self) -> str:
+        return as_typed(f"{self.sweep.members[0].title} ({self.sweep.family}).")
+
 
 def _verdict(name: str, sweep: Sweep[Race]) -> Verdict:
     count, best = len(sweep.members), next(filter(path_of, sweep.members), None)
@@ -69,7 +74,7 @@ def _verdict(name: str, sweep: Sweep[Race]) -> Verdict:
         remedy = "Give a truth to compare with, or use reg=None, which follows the noise."
         if any(map(is_kernel, sweep.members)):
             remedy = "Set holdout=0.2, or use reg=None, which is chosen by cross-validation."
-        text = f"They have no held-out score and no SNR, and the fitted data always favour the lightest. {remedy}"
+        text = f"No fit has a held-out score or an SNR, and the fitted data always favour the lightest. {remedy}"
         return Verdict(name, sweep, None, f"These results cannot tell which of {count} weights is best", text)
     return Verdict(name, sweep, best, f"The best fit: reg={write_value(best.reg)}, {write_scores(best)}", text)
 

@@ -42,7 +42,7 @@ def _warning(race: Race) -> str:
     lags, _, unit = _lags(race)
     return (
         f"This kernel explains next to nothing: {write_share(max(score, 0))} of {samples}. The response may lie "
-        f"outside its lags, {lags[0]:.4g} to {lags[-1]:.4g} {unit} (change taps or shift), or reg may not suit the data."
+        f"outside its lags, {lags[0]:.4g} to {lags[-1]:.4g} {unit} (change taps or shift), or reg may be far off."
     )
 
 

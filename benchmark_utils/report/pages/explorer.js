@@ -84,10 +84,10 @@ function showMaps({ data, ncols, limit, cell, xrange, yrange, xlabel, ylabel }) 
   const layout = {
     height: height + 140,
     margin: { t: 85, r: 10, l: 55, b: 55 },
-    grid: { rows, columns, pattern: "coupled", xgap: 0.08, ygap: (24 * rows) / height },
+    grid: { rows, columns, pattern: "coupled", xgap: 0.14, ygap: (24 * rows) / height },
     coloraxis: {
       cmin: -limit, cmax: limit, colorscale: [[0, "#053061"], [0.25, "#6bacd1"], [0.5, "#f7f7f7"], [0.75, "#e48066"], [1, "#67001f"]],
-      colorbar: { orientation: "h", thickness: 10, y: 1 + 20 / height, yanchor: "bottom", ypad: 0, exponentformat: "power", title: { text: "value" } },
+      colorbar: { orientation: "h", thickness: 10, y: 1 + 28 / height, yanchor: "bottom", ypad: 0, exponentformat: "power", title: { text: "value" } },
     },
     annotations: [
       ...traces.map(({ xaxis, yaxis }, index) => label(data[index].label, { xref: xaxis + " domain", yref: yaxis + " domain", y: 1, yanchor: "bottom" })),
