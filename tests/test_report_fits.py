@@ -58,10 +58,12 @@ def test_a_heat_map_of_any_size_shows_a_lone_peak_where_it_is(shape, peak, title
     assert ("64 strongest of 100" in plot["note"]) == (shape[0] == 100)
 
 
-def test_a_long_curve_keeps_its_peaks():
-    x = np.zeros((1, 1, 16001))
-    x[0, 0, [7001, 7002, 16000]] = 1, -2, 3
-    (trace,) = drawn(fit(x))["data"]
+@pytest.mark.parametrize(("kind", "shape"), [("kernels", (1, 1, 16001)), ("reconstructions", (16001,))])
+def test_a_long_curve_keeps_its_peaks(kind, shape):
+    x = np.zeros(shape)
+    x[..., [7001, 7002, 16000]] = 1, -2, 3
+    trace, truth = drawn(fit(x, truth=x), kind=kind)["data"]
+    assert (truth["label"], truth["y"]) == ("truth", trace["y"])
     assert len(trace["x"]) <= 4096
     assert {lag: y for lag, y in zip(trace["x"], trace["y"], strict=True) if y} == {7001: 1, 7002: -2, 16000: 3}
 

@@ -51,9 +51,8 @@ def _curves(race: Race, kernels: list[tuple[dict[str, Any], np.ndarray]], limit:
     lags, traces = _lags(race)[0], []
     for number, (style, x) in enumerate(kernels):
         for colour, index in zip(_COLOURS, np.ndindex(x.shape[:2]), strict=False):
-            y = np.clip(x[index], -3 * limit, 3 * limit)
-            kept = outline(y)
-            trace = style | {"x": lags[kept].tolist(), "y": y[kept].tolist(), "marker": NO_MARKER if y.size > 1 else 0}
+            kept, y = outline(x[index].clip(-3 * limit, 3 * limit))
+            trace = style | {"x": lags[kept].tolist(), "y": y.tolist(), "marker": NO_MARKER if y.size > 1 else 0}
             axes = zip(("output", "channel"), index, x.shape, strict=False)
             if names := [f"{name} {place}" for name, place, size in axes if size > 1]:
                 label = ", ".join([*names, style["label"]] if number else names)

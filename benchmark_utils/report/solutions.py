@@ -51,11 +51,12 @@ def grey(x: np.ndarray, low: float, high: float) -> np.ndarray:
     return enlarged(np.clip((x - low) / (high - low or 1.0), 0, 1))
 
 
-def outline(y: np.ndarray) -> np.ndarray:
-    """The indices that draw a curve. Of a long one, they are each stretch's lowest and highest, so no peak is lost."""
+def outline(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The indices and values to draw. A long curve keeps each stretch's lowest and highest, so no peak is lost."""
     step = math.ceil(2 * y.size / _MOST_POINTS)
     stretches = np.pad(y, (0, -y.size % step), "edge").reshape(-1, step)
-    return np.unique(np.arange(0, y.size, step) + np.array([stretches.argmin(axis=1), stretches.argmax(axis=1)]))
+    kept = np.unique(np.arange(0, y.size, step) + np.array([stretches.argmin(axis=1), stretches.argmax(axis=1)]))
+    return kept, y[kept]
 
 
 def _is_invisible(difference: np.ndarray, span: float) -> bool:
@@ -111,17 +112,11 @@ class SolutionPlot(ReportPlot):
             found = {entry: np.nan_to_num(self.part(entry.record["x"], like)) for entry in entries}
             groups = alike(found, high - low or abs(high))
         if like.ndim == 1:
-            reach = 3 * max(high, -low)
-            traces = [
-                solver_trace(
-                    df, group[0], index := outline(found[group[0]]), found[group[0]][index].clip(-reach, reach)
-                )
-                | {"marker": NO_MARKER, "label": write_list([entry.label for entry in group], most=3)}
-                for group in groups
-            ]
-            truth = self.part(like, like)
-            index = outline(truth)
-            return [*traces, dashed_trace("truth", "black", index, truth[index])] if "truth" in record else traces
+            reach, truth, traces = 3 * max(high, -low), self.part(like, like), []
+            for group in groups:
+                y, label = found[group[0]].clip(-reach, reach), write_list([entry.label for entry in group], most=3)
+                traces.append(solver_trace(df, group[0], *outline(y)) | {"marker": NO_MARKER, "label": label})
+            return [*traces, dashed_trace("truth", "black", *outline(truth))] if "truth" in record else traces
         given = {key: self.part(record[key], like) for key in ("truth", "observed") if key in record}
         pictures = given | {_caption(group): found[group[0]] for group in groups}
         with np.errstate(all="ignore"):
