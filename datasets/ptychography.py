@@ -1,6 +1,6 @@
 """Recover a complex object from diffraction patterns of overlapping spots: a user's scan, or a simulated one."""
 
-import math
+import functools
 from typing import Any
 
 import numpy as np
@@ -8,11 +8,14 @@ import numpy as np
 from benchmark_utils.adapter.dataset import ProblemDataset
 from benchmark_utils.adapter.parameters import SOURCE, between, integer, optional
 from benchmark_utils.data.arrays import describe, read_array
-from benchmark_utils.data.scans import Recorded, read_scan, simulate_scan
+from benchmark_utils.data.files import listed
+from benchmark_utils.data.scans import Recorded, read_scan, simulate_scan, well_exposed
 from benchmark_utils.data.sizes import require_memory
 from benchmark_utils.errors import BadInput
 from benchmark_utils.losses import Amplitude
 from benchmark_utils.posing.calibration import calibrated, scale_to_fit
+from benchmark_utils.posing.scan_axes import check_axes
+from benchmark_utils.posing.scan_weight import scan_reg
 
 FILES, SIMULATION = ("frames", "positions", "probe"), ("size", "frame_size", "photons")
 
@@ -52,40 +55,42 @@ class Dataset(ProblemDataset):
 
     def check(self) -> None:
         if not self.is_simulated:
-            self._read()
+            check_axes(self._recorded[0], describe(self.positions, "positions"))
         elif self.frame_size >= self.size:
             raise BadInput(f"ptychography: size must exceed frame_size ({self.frame_size}); got {self.size}.")
         elif self.truth is not None:
             raise BadInput("ptychography: truth goes with frames. A simulated scan has its own.")
         else:
             require_memory(1200 * self.size**2, f"ptychography: size={self.size}")
+            if self.weights is not None:
+                self._simulated(np.random.default_rng(0))
 
     def get_data(self) -> dict[str, Any]:
-        if self.is_simulated:
-            *arrays, truth = simulate_scan(self.size, self.frame_size, self.photons, self.random_generator())
-            scan = read_scan(arrays[0], arrays[1], arrays[2], self.weights)
-        else:
-            scan, truth = self._read()
-        design = calibrated(*scan, self.calibrate)
+        scan, truth, source = self._simulated(self.random_generator()) if self.is_simulated else self._recorded
+        scan = calibrated(scan, self.calibrate)
         loss, (frames, height, width) = Amplitude(scan.amplitudes.reshape(-1)), scan.amplitudes.shape
-        source = "a simulated scan" if self.is_simulated else describe(self.frames, "frames")
         title = f"Ptychography, {source}, {frames:,} frames of {height}×{width}"
         if truth is not None:
-            truth = truth * scale_to_fit(design, truth, loss, scan.weights)
-        # The square root of a count has noise of deviation one half.
-        reg = 0.25 * math.sqrt(design.illumination().max()) if self.is_simulated and "tv" in self.penalty else None
-        start = np.ones(design.shape, complex)
-        return self.pose(
-            design, loss, truth, start, weights=scan.weights, default_reg=(lambda _: reg) if reg else None, title=title
-        )
+            truth = truth * scale_to_fit(scan.design, truth, loss, scan.weights)
+        start, default_reg = np.ones(scan.design.shape, complex), functools.partial(scan_reg, scan)
+        return self.pose(scan.design, loss, truth, start, weights=scan.weights, default_reg=default_reg, title=title)
 
-    def _read(self) -> tuple[Recorded, Any]:
+    def _simulated(self, generator: np.random.Generator) -> tuple[Recorded, Any, str]:
+        frames, positions, probe, truth = simulate_scan(self.size, self.frame_size, self.photons, generator)
+        return read_scan(frames, positions, probe, self.weights), truth, "a simulated scan"
+
+    @functools.cached_property
+    def _recorded(self) -> tuple[Recorded, Any, str]:
+        """The user's scan, its truth, and what to call it."""
         if missing := [key for key in FILES if getattr(self, key) is None]:
             raise BadInput(f"ptychography: name a file for frames, positions and probe; {missing[0]} is missing.")
-        scan = read_scan(self.frames, self.positions, self.probe, self.weights)
+        scan, left_out = well_exposed(read_scan(self.frames, self.positions, self.probe, self.weights))
+        source = describe(self.frames, "frames")
+        if left_out.size:
+            source += f" (left out as empty or overexposed: {listed(list(map(str, left_out)))})"
         if self.truth is None:
-            return scan, None
+            return scan, None, source
         truth, name = read_array(self.truth, "truth", allow_complex=True).values, describe(self.truth, "truth")
         if truth.shape != scan.design.shape:
             raise BadInput(f"{name} has shape {truth.shape}, but the scan covers {scan.design.shape}.")
-        return scan, truth
+        return scan, truth, source

@@ -1,5 +1,6 @@
 """Reading a ptychographic scan, or simulating one."""
 
+import dataclasses
 import math
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.data.arrays import describe, read_array
+from benchmark_utils.data.detector import measured_pixels, misexposed, refuse_inverted_mask
 from benchmark_utils.data.images import sized_image
 from benchmark_utils.data.sizes import require_memory
 from benchmark_utils.data.weights import known, read_weights
@@ -21,32 +23,62 @@ class Recorded(NamedTuple):
     amplitudes: Array
     weights: Array | None
 
+    def only(self, frames: Array) -> "Recorded":
+        """The scan of the same object by these frames."""
+        design, weights = dataclasses.replace(self.design, corners=self.design.corners[frames]), self.weights
+        if weights is not None and weights.size > design.probe.size:
+            weights = weights.reshape(len(self.amplitudes), -1)[frames].ravel()
+        return Recorded(design, self.amplitudes[frames], weights)
+
+    def masks(self) -> Array:
+        """The weights, shaped as one frame or as all."""
+        shape = self.design.probe.shape
+        return np.ones((1, *shape)) if self.weights is None else self.weights.reshape(-1, *shape)
+
 
 def read_scan(frames: Any, positions: Any, probe: Any, weights: Any) -> Recorded:
     name = describe(frames, "frames")
     counts = _last_axes(read_array(frames, name, allow_nan=weights is not None, keep_type=True).values, 3)
     if counts.ndim != 3:
         raise BadInput(f"{name} has shape {counts.shape}; frames are (scans, height, width).")
-    design = _geometry(read_probe(probe, counts.shape[1:]), _read_positions(positions, len(counts), name), name)
-    weights = read_weights(weights, counts.shape[1:], counts.shape)
-    masks = None if weights is None else weights.reshape(-1, *counts.shape[1:])
+    beam = read_probe(probe, counts.shape[1:])
+    design = _geometry(beam, _read_positions(positions, len(counts), beam, name), name)
+    masks = _read_masks(weights, counts, name)
 
     amplitudes = np.empty(counts.shape, np.float32)
     for j, frame in enumerate(counts):
-        if masks is not None:
-            mask = masks[j % len(masks)]
-            frame = known(frame.ravel(), mask.ravel(), f"{name}, frame {j}").reshape(mask.shape) * (mask > 0)
+        mask = masks[j % len(masks)]
+        frame = known(frame.ravel(), mask.ravel(), f"{name}, frame {j}").reshape(mask.shape) * (mask > 0)
         if frame.min() < 0:
             raise BadInput(
                 f"{name}: frame {j} (from 0) has a negative count, {frame.min():g}. Give such pixels zero weight."
             )
         amplitudes[j] = np.sqrt(frame, dtype=np.float32)
     if not amplitudes.any():
-        raise BadInput(f"{name} is all zeros.")
+        raise BadInput(f"{name} is all zeros where it was measured.")
     if _is_centred(amplitudes.mean(axis=0) ** 2):
-        for frame in (*amplitudes, *(() if masks is None else masks)):
+        for frame in (*amplitudes, *masks):
             frame[:] = np.fft.ifftshift(frame)
-    return Recorded(design, amplitudes, weights)
+    return Recorded(design, amplitudes, None if (masks == 1).all() else masks.ravel())
+
+
+def _read_masks(source: Any, counts: Array, name: str) -> Array:
+    if (weights := read_weights(source, counts.shape[1:], counts.shape)) is None:
+        return measured_pixels(counts, name).astype(float)
+    masks = weights.reshape(-1, *counts.shape[1:])
+    refuse_inverted_mask(counts, masks, describe(source, "weights"))
+    return masks * measured_pixels(counts, name)
+
+
+def well_exposed(scan: Recorded) -> tuple[Recorded, Array]:
+    """The scan without its empty and overexposed frames, and their indices."""
+    # A frame's level is its light, over what the mean frame has on the same pixels.
+    expected = np.einsum("jkl,kl->j", scan.masks() > 0, scan.amplitudes.mean(axis=0, dtype=float) ** 2)
+    light = np.einsum("jkl,jkl->j", scan.amplitudes, scan.amplitudes, dtype=float)
+    counted = np.flatnonzero(np.broadcast_to(expected, light.shape))
+    levels = light[counted] / np.broadcast_to(expected, light.shape)[counted]
+    odd = counted[misexposed(levels, scan.design.corners[counted])]
+    return scan.only(np.delete(np.arange(len(light)), odd)) if odd.size else scan, odd
 
 
 def read_probe(source: Any, shape: tuple[int, ...]) -> Array:
@@ -63,19 +95,29 @@ def _last_axes(values: Array, count: int) -> Array:
     return values.reshape(values.shape[-count:]) if math.prod(values.shape[:-count]) == 1 else values
 
 
-def _read_positions(source: Any, scans: int, frames: str) -> Array:
+def _read_positions(source: Any, scans: int, probe: Array, frames: str) -> Array:
     name = describe(source, "positions")
     positions = _last_axes(read_array(source, name).values, 2)
     if positions.shape != (scans, 2):
         raise BadInput(
             f"{name} has shape {positions.shape}; the {scans} frames of {frames} need ({scans}, 2) positions."
         )
-    if scans > 1 and (span := np.ptp(positions, axis=0).max()) < 1:
+    span, width = np.ptp(positions, axis=0).max(), spot_width(probe)
+    distinct, rounded = (len(np.unique(points, axis=0)) for points in (positions, np.rint(positions)))
+    # Whole numbers are pixels. Any others must move the spot by a fair share of its width, in steps that outlast rounding.
+    least = 1 if (positions % 1 == 0).all() else max(1, width if rounded < 0.75 * distinct else width / 4)
+    if scans > 1 and span < least:
         raise BadInput(
-            f"{name} spans {span:.3g}, less than a pixel: the positions look to be in metres. "
-            "Divide them by the size of the object's pixel."
+            f"{name} spans {span:.3g}, too little for a spot {width:.0f} pixels wide: the positions look to be in "
+            f"{'metres' if span < 1e-3 else 'microns or millimetres'}. Divide them by the size of the object's pixel."
         )
     return positions
+
+
+def spot_width(probe: Array) -> float:
+    """The side of an evenly lit square that spreads its light as much."""
+    light = np.abs(probe) ** 2
+    return float(light.sum() / np.linalg.norm(light))
 
 
 def _geometry(probe: Array, positions: Array, name: str) -> Ptychography:

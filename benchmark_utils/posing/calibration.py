@@ -1,12 +1,16 @@
 """Refining a measured probe together with the object, before the race fixes it."""
 
 import dataclasses
+import itertools
 import math
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from benchmark_utils.compiler.arrays import Array, Array2D, as_vector
 from benchmark_utils.compiler.jit import jit
+from benchmark_utils.data.scans import Recorded, spot_width
 from benchmark_utils.linalg.vectors import add_to, dot
 from benchmark_utils.losses import Amplitude
 from benchmark_utils.operators.frames import Measured, Mode, probe_gradient, scan_for, sweep
@@ -15,26 +19,64 @@ from benchmark_utils.penalties.norms import L2
 from benchmark_utils.problem import Problem
 
 _STEP = 0.6
+_PATCH = 36
 
 
-def calibrated(design: Ptychography, amplitudes: Array, weights: Array | None, iterations: int) -> Ptychography:
+class Estimate(NamedTuple):
+    probe: Array
+    x: Array
+    # That of the point which the last step started from.
+    cost: float
+
+
+def calibrated(scan: Recorded, iterations: int) -> Recorded:
+    probe = _tilted_like(joint_fit(scan, iterations).probe, scan.design)
+    return scan._replace(design=dataclasses.replace(scan.design, probe=probe))
+
+
+def joint_fit(scan: Recorded, iterations: int) -> Estimate:
+    return next(itertools.islice(joint_steps(scan), iterations, None))
+
+
+def joint_steps(scan: Recorded) -> Iterator[Estimate]:
     """Scale the probe to the frames' mean energy, then take accelerated steps on it and on the object."""
+    design, amplitudes, weights = scan
     measured = Measured(amplitudes.reshape(-1), np.empty(0) if weights is None else weights, 0.0)
     # Steps are divided by the illumination, which bounds the curvature only for weights of at most one.
     step = _STEP / measured.weights.max(initial=0.0 if measured.weights.size else 1.0)
     x = earlier_x = np.ones(design.shape, complex)
     probe = earlier_probe = design.probe * _gain(design.probe, amplitudes, weights)
-    for k in range(iterations):
+    yield Estimate(probe, x, math.inf)
+    for k in itertools.count():
         momentum = k / (k + 3)
         ahead = dataclasses.replace(design, probe=probe + momentum * (probe - earlier_probe))
         y, earlier_x, earlier_probe = x + momentum * (x - earlier_x), x, probe
-        scan = scan_for(ahead.probe, design.corners, design.image_shape, np.float32)
-        gradient = sweep(scan, measured, as_vector(y), np.empty((0, 0)), Mode.BOTH_GRADIENTS)[1].view(complex)
-        x = y - step * _evened(gradient.reshape(x.shape), ahead.illumination())
+        passes = scan_for(ahead.probe, design.corners, design.image_shape, np.float32)
+        cost, gradient = sweep(passes, measured, as_vector(y), np.empty((0, 0)), Mode.BOTH_GRADIENTS)
+        x = y - step * _evened(gradient.view(complex).reshape(x.shape), ahead.illumination())
         probe = ahead.probe - step * _evened(
-            probe_gradient(scan), _windows(np.abs(y) ** 2, design.corners, *probe.shape)
+            probe_gradient(passes), _windows(np.abs(y) ** 2, design.corners, *probe.shape)
         )
-    return dataclasses.replace(design, probe=_tilted_like(probe, design))
+        yield Estimate(probe, x, cost)
+
+
+def patch_of(scan: Recorded) -> Recorded:
+    """A few dozen overlapping frames, around the one that the object changes most. They are quick to fit."""
+    corners, mean, masks = scan.design.corners, scan.amplitudes.mean(axis=0), scan.masks()
+    # The product with the frame passes over those that are dark or masked.
+    changes = [np.sum(masks[j % len(masks)] * frame * np.abs(frame - mean)) for j, frame in enumerate(scan.amplitudes)]
+    distances = np.hypot(*(corners - corners[np.argmax(changes)]).T)
+    # A dense scan is thinned, so that the patch is still wider than the spot.
+    stride = max(np.sum(distances < spot_width(scan.design.probe)) // _PATCH, 1)
+    patch = scan.only(np.argsort(distances, kind="stable")[::stride][:_PATCH])
+    return placed(patch, patch.design.probe, patch.design.corners)
+
+
+def placed(scan: Recorded, probe: Array, corners: Array) -> Recorded:
+    """The same frames under this probe at these corners, on an object that just holds them."""
+    corners = np.ascontiguousarray(corners - corners.min(axis=0))
+    height, width = corners.max(axis=0) + probe.shape
+    return scan._replace(design=Ptychography(probe, corners, (int(height), int(width))))
 
 
 def _tilted_like(probe: Array, design: Ptychography) -> Array:
