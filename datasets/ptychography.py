@@ -84,8 +84,8 @@ class Dataset(ProblemDataset):
         """The user's scan, its truth, and what to call it."""
         if missing := [key for key in FILES if getattr(self, key) is None]:
             raise BadInput(f"ptychography: name a file for frames, positions and probe; {missing[0]} is missing.")
-        scan, left_out = well_exposed(read_scan(self.frames, self.positions, self.probe, self.weights))
         source = describe(self.frames, "frames")
+        scan, left_out = well_exposed(read_scan(self.frames, self.positions, self.probe, self.weights), source)
         if left_out.size:
             source += f" (left out as empty or overexposed: {listed(list(map(str, left_out)))})"
         if self.truth is None:

@@ -9,6 +9,7 @@ import numpy as np
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.data.arrays import describe, read_array
 from benchmark_utils.data.detector import measured_pixels, misexposed, refuse_inverted_mask
+from benchmark_utils.data.files import listed
 from benchmark_utils.data.images import sized_image
 from benchmark_utils.data.sizes import require_memory
 from benchmark_utils.data.weights import known, read_weights
@@ -70,14 +71,16 @@ def _read_masks(source: Any, counts: Array, name: str) -> Array:
     return masks * measured_pixels(counts, name)
 
 
-def well_exposed(scan: Recorded) -> tuple[Recorded, Array]:
+def well_exposed(scan: Recorded, name: str) -> tuple[Recorded, Array]:
     """The scan without its empty and overexposed frames, and their indices."""
     # A frame's level is its light, over what the mean frame has on the same pixels.
-    expected = np.einsum("jkl,kl->j", scan.masks() > 0, scan.amplitudes.mean(axis=0, dtype=float) ** 2)
     light = np.einsum("jkl,jkl->j", scan.amplitudes, scan.amplitudes, dtype=float)
-    counted = np.flatnonzero(np.broadcast_to(expected, light.shape))
-    levels = light[counted] / np.broadcast_to(expected, light.shape)[counted]
-    odd = counted[misexposed(levels, scan.design.corners[counted])]
+    pattern = scan.amplitudes.mean(axis=0, dtype=float) ** 2
+    expected = np.resize(np.einsum("jkl,kl->j", scan.masks() > 0, pattern), light.shape)
+    counted = np.flatnonzero(expected)
+    odd = counted[misexposed(light[counted] / expected[counted], scan.design.corners[counted])]
+    if not np.delete(light, odd).any():
+        raise BadInput(f"{name}: every frame is empty but for {listed(list(map(str, odd)))} (from 0).")
     return scan.only(np.delete(np.arange(len(light)), odd)) if odd.size else scan, odd
 
 
@@ -104,7 +107,7 @@ def _read_positions(source: Any, scans: int, probe: Array, frames: str) -> Array
         )
     span, width = np.ptp(positions, axis=0).max(), spot_width(probe)
     distinct, rounded = (len(np.unique(points, axis=0)) for points in (positions, np.rint(positions)))
-    # Whole numbers are pixels. Any others must move the spot by a fair share of its width, in steps that outlast rounding.
+    # Whole numbers are pixels. Others must move the spot by a fair share of its width, in steps that outlast rounding.
     least = 1 if (positions % 1 == 0).all() else max(1, width if rounded < 0.75 * distinct else width / 4)
     if scans > 1 and span < least:
         raise BadInput(

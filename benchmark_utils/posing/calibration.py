@@ -1,4 +1,4 @@
-"""Refining a measured probe together with the object, before the race fixes it."""
+"""Refining a measured probe together with the object: before the race fixes it, or on a patch of the scan."""
 
 import dataclasses
 import itertools

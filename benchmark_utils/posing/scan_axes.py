@@ -17,7 +17,9 @@ _GLANCE, _FIT = (8, 1.03), (60, 1.12)
 
 def check_axes(scan: Recorded, name: str) -> None:
     patch = patch_of(scan)
-    squares = patch.masks() * (0.1 * (patch.amplitudes - patch.amplitudes.mean(axis=0)) ** 2 + 1e-4 * patch.amplitudes**2)
+    squares = patch.masks() * (
+        0.1 * (patch.amplitudes - patch.amplitudes.mean(axis=0)) ** 2 + 1e-4 * patch.amplitudes**2
+    )
     # Fits that explain nearly all that changes between frames are equally good.
     floor = 0.5 * squares.sum()
 
