@@ -38,6 +38,7 @@ class _Monitor:
         self._ratio, self._overdue = 0.01, 64
         # When the check may next take products with the Hessian.
         self._thorough = 0
+        self._sweeps = 150
 
     @functools.cached_property
     def optimality(self) -> Optimality:
@@ -65,13 +66,16 @@ class _Monitor:
             self.status = "stalled" if self._rests >= _PATIENCE else "budget"
         if self.status or self._ratio * speed <= self._tol or sample.iteration >= self._overdue:
             reached = self._check(sample.iteration)
+            # Stationarity that lags behind the steps may be the error of its own prox.
+            if reached > max(1.5 * self._ratio * speed, self._tol):
+                self._sweeps = min(2 * self._sweeps, 150 + 10 * sample.iteration)
             self._ratio, self._overdue = reached / speed, max(self._overdue, 2 * sample.iteration)
         return not self.status
 
     def _check(self, iteration: int) -> float:
-        """Products with the Hessian are held to a share of the solver's own work, until that is over."""
+        """The work of a check is held in proportion to the solver's own work, until that is over."""
         products = 2000 if self.status == "stalled" else 10 + iteration // 2 if iteration >= self._thorough else 0
-        reached, is_optimal = self.optimality(self._problem.feasible(self.x), self._tol, products)
+        reached, is_optimal = self.optimality(self._problem.feasible(self.x), self._tol, products, self._sweeps)
         if reached <= self._tol and products:
             self._thorough = 2 * iteration
         if is_optimal or not reached < _DIVERGED_ABOVE:

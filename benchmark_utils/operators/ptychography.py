@@ -45,6 +45,10 @@ class Ptychography(Design):
         """The light that falls on each pixel: the diagonal, and all, of `AᵀA`."""
         return _illumination(np.abs(self.probe) ** 2, self.corners, *self.image_shape)
 
+    def column_scales(self) -> Vector:
+        light = self.illumination()
+        return np.repeat(np.sqrt(light + 0.01 * light.max()), 2)
+
     def prepare(self, narrow: bool = False) -> Operator:
         return Frames(**self._fields(NOTHING, np.float64))
 

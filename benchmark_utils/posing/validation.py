@@ -62,6 +62,13 @@ def cross_validate(
     return Choice(path.weight(best), {"reg": list(map(path.weight, places)), "test_score": scores})
 
 
+def _gradient_step(f: Model, x: Vector) -> tuple[float, Vector, float]:
+    """The data term at `x`, its best step along the gradient, and about how far that lowers it."""
+    cost, gradient = f.data_term(x)
+    length = f.first_step(x, gradient)
+    return cost, -length * gradient, 0.5 * length * dot(gradient, gradient)
+
+
 class _Path:
     """The fits of every fold along the grid of weights. Each starts from the nearest that is known."""
 
@@ -72,15 +79,16 @@ class _Path:
         # For each place on the grid, the share of the held-out deviance that is left.
         self.unexplained: dict[int, float] = {}
 
-        # At place zero, the penalty on one exact gradient step is as large as the fall of the data term.
         f = folds[0].training if folds else problem.prepare()
-        cost, gradient = f.data_term(f.x0)
-        step = f.first_step(f.x0, gradient)
-        x = f.x0 - step * gradient
-        size = f.penalty.value(x)
-        self.is_informative = size > 0 and math.isfinite(self._score(cost))
-        self._heavy = 0.5 * step * dot(gradient, gradient) / size if size > 0 else 1.0
-        self._degree = 2 if size > 0 and f.penalty.value(2 * x) > 3.9 * size else 1
+        cost, step, fall = _gradient_step(f, f.x0)
+        self.is_informative = fall > 0 and math.isfinite(self._score(cost)) and f.penalty.value(f.x0 + step) > 0
+        # The first step may be all along one direction, such as a mean, which says nothing of the rest.
+        _, next_step, next_fall = _gradient_step(f, f.x0 + step)
+        step, fall = (next_step, next_fall) if next_fall > 1e-12 * fall else (step, fall)
+        # At place zero, the penalty on that step is as large as the fall of the data term.
+        size = f.penalty.value(f.x0 + step)
+        self._heavy = fall / size if fall > 0 and size > 0 else 1.0
+        self._degree = 2 if size > 0 and f.penalty.value(2 * (f.x0 + step)) > 3.9 * size else 1
 
     def weight(self, place: int) -> float:
         return self._heavy * 10 ** (self._degree * place / (2 * _STRIDE))
@@ -117,7 +125,7 @@ class _Path:
             # While the penalty holds `x` in its place, a lighter one pulls as hard, and the walk has not begun.
             is_held = self._pulls[place] > 0.7 * self._pulls.get(place + _STRIDE, math.inf) and stride < 0
             idle, least = 0 if left < (1 - trifle) * least else idle + (not is_held), min(left, least)
-            if self._is_exact or not left < 2 * least or (idle >= _PATIENCE and place <= at_least_to):
+            if self._is_exact or (idle and not left < 2 * least) or (idle >= _PATIENCE and place <= at_least_to):
                 return
 
     def _visit(self, place: int) -> float:

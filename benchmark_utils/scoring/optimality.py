@@ -37,14 +37,14 @@ class Optimality:
         self._problem, self._f = problem, f
         self.stationarity = Stationarity(problem, f)
 
-    def __call__(self, x: Vector, tol: float, products: int) -> tuple[float, bool]:
+    def __call__(self, x: Vector, tol: float, products: int, sweeps: int) -> tuple[float, bool]:
         """The stationarity, and whether it is within `tol` with `x` within about `√tol` of the minimum, relatively.
 
-        To tell, it may take this many `products` with the Hessian.
+        To tell, it may take this many `products` with the Hessian, and `sweeps` of an iterative prox.
         """
         problem, f, error = self._problem, self._f, math.sqrt(tol)
         gradient = f.data_term(x)[1]
-        force = self.stationarity.residual(x, gradient)
+        force = self.stationarity.residual(x, gradient, sweeps)
         if not (reached := self.stationarity.relative(force)) <= tol:
             return reached, False
         is_held = f.reg > 0 and (
@@ -73,7 +73,11 @@ class Optimality:
 
         system = LinearOperator((x.size, x.size), times, dtype=float)
         step, failure = cg(system, right, rtol=0, atol=floor, maxiter=products)
-        return not failure and norm(step / scales) <= error * norm(x - self._problem.x0)
+        way = x - self._problem.x0
+        if not self._problem.is_convex:
+            # Nothing bounds the way to a minimum here, so it is enough that no quick step changes the predictions.
+            return norm(step) <= error * norm(scales * way)
+        return not failure and norm(step / scales) <= error * norm(way)
 
     @functools.cached_property
     def _units(self) -> tuple[Vector, float]:

@@ -7,12 +7,12 @@ from benchmark_utils.penalties.base import Accuracy
 from benchmark_utils.problem import Problem
 
 
-def net_force(f: Model, is_smooth: bool, x: Vector, data_gradient: Vector, step: float) -> Vector:
+def net_force(f: Model, is_smooth: bool, x: Vector, data_gradient: Vector, step: float, sweeps: int = 150) -> Vector:
     """The gradient of `f`, or for a penalty with kinks the gradient mapping with this `step`."""
     if is_smooth:
         return combination(1.0, data_gradient, f.reg, f.penalty.gradient(x))
     v = combination(1.0, x, -step, data_gradient)
-    return (x - f.penalty.prox(v, step * f.reg, Accuracy(x, 0.01, 150), f.dual)) / step
+    return (x - f.penalty.prox(v, step * f.reg, Accuracy(x, 0.01, sweeps), f.dual)) / step
 
 
 class Stationarity:
@@ -29,8 +29,8 @@ class Stationarity:
         self.starts_optimal = at_start <= rounding
         self._at_start = (rounding / ROUNDING if self.starts_optimal else at_start) or 1.0
 
-    def residual(self, x: Vector, data_gradient: Vector) -> Vector:
-        return net_force(self._f, self._is_smooth, x, data_gradient, self.step)
+    def residual(self, x: Vector, data_gradient: Vector, sweeps: int = 150) -> Vector:
+        return net_force(self._f, self._is_smooth, x, data_gradient, self.step, sweeps)
 
     def relative(self, residual: Vector) -> float:
         return norm(residual) / self._at_start

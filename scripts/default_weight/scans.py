@@ -12,8 +12,6 @@ from scripts.default_weight.case import Case
 SIZES = ((44, 20), (64, 28), (80, 36))
 PHOTONS = (3e2, 3e3, 3e4, 3e5, 1e7)
 PICTURES = ("astronaut", "moon", "gravel", "cell", "text", "checkerboard")
-# The picture has settled by then, though a heavy weight is slow to meet the tolerance.
-_LIMIT = {"max_passes": 200}
 
 
 def cases() -> Iterator[Case]:
@@ -28,7 +26,7 @@ def cases() -> Iterator[Case]:
             f"Scans, {photons:,.0f} photons a frame",
             f"frames of {side}², gain {gain:.2g}, calibrate={calibrate}",
             "ptychography",
-            {"frames": frames, "positions": design.corners, "probe": design.probe, "calibrate": calibrate} | _LIMIT,
+            {"frames": frames, "positions": design.corners, "probe": design.probe, "calibrate": calibrate},
             lit_error(truth, design),
         )
 
