@@ -1,15 +1,17 @@
 """Restore a blurred, noisy picture: a user's own, or one that is simulated."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from benchmark_utils import srgb
 from benchmark_utils.adapter.dataset import ProblemDataset
 from benchmark_utils.adapter.parameters import COUNT, SOURCE, between, one_of, optional
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.data.arrays import describe, file_name
-from benchmark_utils.data.images import SAMPLES, is_picture, load_image, resized_shape, sized_image
+from benchmark_utils.data.blurs import check_blur
+from benchmark_utils.data.images import SAMPLES, is_picture, load_image, resized_shape, says_srgb, sized_image
 from benchmark_utils.data.photographs import margins, scene_around
 from benchmark_utils.data.sizes import require_room_for_image
 from benchmark_utils.data.synthesis import predict, with_noise
@@ -17,10 +19,20 @@ from benchmark_utils.data.weights import known, read_weights
 from benchmark_utils.errors import BadInput
 from benchmark_utils.losses import Squared
 from benchmark_utils.operators.blur import Blur
+from benchmark_utils.posing.picture_weight import PictureWeight
 
 _BELL = np.exp(-0.5 * (np.arange(-6, 7) / 2) ** 2)
 BLURS = {"gaussian": np.outer(_BELL, _BELL), "motion": np.eye(9)}
 SIMULATION = ("image", "size", "snr_db")
+
+
+class Shot(NamedTuple):
+    """In linear light. The weight is chosen on `typical`, which is `observed` with the same noise in every repetition."""
+
+    observed: Array
+    typical: Array
+    truth: Array | None
+    psf: Array
 
 
 class Dataset(ProblemDataset):
@@ -36,6 +48,7 @@ class Dataset(ProblemDataset):
         "weights": [None],
         "blur": ["gaussian"],
         "borders": [None],
+        "encoding": [None],
         "penalty": ["tv_iso"],
         "reg": [None],
     }
@@ -45,12 +58,13 @@ class Dataset(ProblemDataset):
         "snr_db": optional(between(-100, 300)),
         "blur": SOURCE,
         "borders": optional(one_of("open", "periodic")),
+        "encoding": optional(one_of("srgb", "linear")),
     } | dict.fromkeys(("observed", "truth", "weights"), optional(SOURCE))
     test_config = {"size": 16}
 
     @property
     def unsaid(self) -> tuple[str, ...]:  # type: ignore[override]
-        return "observed", "truth", "weights", "borders", *(() if self.observed is None else SIMULATION)
+        return "observed", "truth", "weights", "borders", "encoding", *(() if self.observed is None else SIMULATION)
 
     @property
     def is_open(self) -> bool:
@@ -64,7 +78,8 @@ class Dataset(ProblemDataset):
             return
         if self.truth is not None:
             raise BadInput("deblurring: truth goes with observed. A simulated picture's truth is its image.")
-        shape, psf = resized_shape(load_image(self.image, "image"), self.size), self._load_blur()
+        shape = resized_shape(load_image(self.image, "image"), self.size)
+        psf = self._load_blur(shape)
         require_room_for_image(math.prod(shape), math.prod(shape), 0, f"deblurring: size={self.size}")
         frame = (shape[0] - len(psf) + 1, shape[1] - psf.shape[1] + 1) if self.is_open else shape
         if min(frame) < 1:
@@ -74,46 +89,57 @@ class Dataset(ProblemDataset):
         read_weights(self.weights, frame)
 
     def get_data(self) -> dict[str, Any]:
-        psf = self._load_blur()
-        observed, truth = self._simulate(psf) if self.observed is None else self._read(psf)
-        name = describe(self.image, "image") if self.observed is None else describe(self.observed, "observed")
+        if self.observed is None:
+            source, name = self.image, describe(self.image, "image")
+        else:
+            source, name = self.observed, describe(self.observed, "observed")
+        is_srgb = self.encoding == "srgb" if self.encoding else says_srgb(source)
+        observed, typical, truth, psf = self._simulate(is_srgb) if self.observed is None else self._read(is_srgb)
         weights = read_weights(self.weights, observed.shape)
         observed = known(observed.ravel(), weights, name).reshape(observed.shape)
         weights = np.ones(observed.shape) if weights is None else weights.reshape(observed.shape)
-        scene = scene_around(observed, weights, psf, self.is_open)
-        is_sample = self.observed is None and name in (*SAMPLES, "phantom") and file_name(self.blur) in BLURS
+        scene, rule = scene_around(observed, weights, psf, self.is_open, is_srgb), PictureWeight(typical, weights, psf)
+        is_built_in = self.observed is None and name in (*SAMPLES, "phantom") and file_name(self.blur) in BLURS
+        is_standard = is_built_in and self.snr_db == self.parameters["snr_db"][0]
+        shown = srgb.encode if is_srgb else np.asarray
         return self.pose(
             scene.design,
             Squared(scene.targets.ravel()),
-            truth,
+            None if truth is None else shown(truth),
             scene.start,
             weights=scene.weights.ravel(),
-            default_reg=(lambda _: 1e-3) if is_sample else None,
+            default_reg=(lambda _: 1e-3) if is_standard else rule.reg,
+            default_width=None if is_standard else rule.huber_width,
             title=f"Deblurring {name}, {'×'.join(map(str, observed.shape))}, {describe(self.blur, 'given')} blur",
-            observed=observed,
+            observed=shown(observed),
         )
 
-    def _simulate(self, psf: Array) -> tuple[Array, Array]:
-        image = sized_image(self.image, self.size, "image")
+    def _simulate(self, is_srgb: bool) -> Shot:
+        image = sized_image(self.image, self.size, "image", is_srgb)
+        psf = self._load_blur(image.shape)
         blurred = predict(Blur(psf, image.shape, range(len(image))), image).reshape(image.shape)
         frame = tuple(slice(before, -after or None) for before, after in margins(psf)) if self.is_open else ...
-        return with_noise(blurred[frame], self.snr_db, self.random_generator()), image[frame]
+        generators = self.random_generator(), np.random.default_rng(0)
+        observed, typical = (with_noise(blurred[frame], self.snr_db, generator) for generator in generators)
+        return Shot(observed, typical, image[frame], psf)
 
-    def _read(self, psf: Array) -> tuple[Array, Array | None]:
-        observed = load_image(self.observed, "observed", allow_nan=self.weights is not None)
+    def _read(self, is_srgb: bool) -> Shot:
+        observed = load_image(self.observed, "observed", allow_nan=self.weights is not None, is_srgb=is_srgb)
+        psf = self._load_blur(observed.shape)
         name, pixels = describe(self.observed, "observed"), int(np.add(observed.shape, psf.shape).prod())
         require_room_for_image(pixels, pixels, 0, name)
-        truth = None if self.truth is None else load_image(self.truth, "truth")
+        truth = None if self.truth is None else load_image(self.truth, "truth", is_srgb=is_srgb)
         if truth is not None and truth.shape != observed.shape:
             raise BadInput(f"{describe(self.truth, 'truth')} has shape {truth.shape}, but {name} {observed.shape}.")
-        return observed, truth
+        return Shot(observed, observed, truth, psf)
 
-    def _load_blur(self) -> Array:
+    def _load_blur(self, picture_shape: tuple[int, ...]) -> Array:
         """Arrays are used as given. Pictures have no units, so they are scaled to add up to one."""
         name = file_name(self.blur)
-        if name and name not in BLURS and "." not in name:
+        if name in BLURS:
+            return BLURS[name] / BLURS[name].sum()
+        if name and "." not in name:
             raise BadInput(f"deblurring: blur must be gaussian, motion or a file; got {name!r}.")
-        psf = BLURS[name] if name in BLURS else load_image(self.blur, "blur", background=0)
-        if not psf.any():
-            raise BadInput(f"{describe(self.blur, 'blur')}: the blur is all zeros.")
-        return psf / psf.sum() if name in BLURS or is_picture(self.blur) else psf
+        psf = load_image(self.blur, "blur", background=0, is_srgb=self.encoding != "linear" and says_srgb(self.blur))
+        check_blur(psf, picture_shape, describe(self.blur, "blur"))
+        return psf / psf.sum() if is_picture(self.blur) else psf

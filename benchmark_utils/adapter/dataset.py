@@ -65,16 +65,18 @@ class ProblemDataset(Checked, BaseDataset):
         weights: Array | None = None,
         held_out: Array | None = None,
         default_reg: Callable[[Problem], float] | None = None,
+        default_width: Callable[[], float] | None = None,
         **context: Any,
     ) -> dict[str, Any]:
         """State the problem. `held_out` are the weights of measurements to score on, and `context` a `Context`.
 
         With `reg=None` the weight is what `default_reg` gives for the problem, or else the best on held-out data.
+        `default_width` then gives `huber_width`, if that is None too.
         """
         x0 = None if x0 is None else as_vector(x0)
         problem, test = data_terms(design, loss, x0, weights, held_out, self.owns_targets)
         units = Units(problem)
-        penalty = self._penalty(design, units)
+        penalty = self._penalty(design, default_width or (lambda: 0.02 * units.size))
         light = units.reg(penalty) if self.reg is None and default_reg is None else 0.0
         if self.positive or design.unknowns > design.size:
             penalty = Restricted(penalty, design.size, design.unknowns - design.size, self.positive)
@@ -89,10 +91,10 @@ class ProblemDataset(Checked, BaseDataset):
             "context": Context(held_out=test, unsaid=self._left_out(), **context),
         }
 
-    def _penalty(self, design: Design, units: Units) -> Penalty:
+    def _penalty(self, design: Design, default_width: Callable[[], float]) -> Penalty:
         if self.positive and design.is_complex:
             raise BadInput(f"{self.name}: positive=True needs a real unknown.")
         parameters = dict(self._parameters)
         if self.penalty == "huber_tv" and self.reg is None:
-            parameters["huber_width"] = self.huber_width or 0.02 * units.size
+            parameters["huber_width"] = self.huber_width or default_width()
         return make_penalty(self.penalty, design.shape, design.size, parameters)

@@ -8,6 +8,7 @@ import numpy as np
 # It loads its submodules when they are first used.
 import skimage
 
+from benchmark_utils import srgb
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.data.arrays import FORMATS, checked, describe, file_name, read_array
 from benchmark_utils.data.files import once, reading
@@ -29,18 +30,46 @@ def is_picture(source: Any) -> bool:
     return file_name(source).lower().endswith((".png", ".tif", ".tiff", ".jpg", ".jpeg"))
 
 
-def load_image(source: Any, label: str = "", *, background: float = 1.0, allow_nan: bool = False) -> Array:
-    """Pictures are scaled to [0, 1], and show `background` where transparent. Other arrays keep their values."""
+def says_srgb(source: Any) -> bool:
+    if not (file_name(source) and is_picture(source)):
+        return False
+    from benchmark_utils.data.formats import pictures
+
+    with reading(file_name(source)) as path:
+        return once(pictures.says_srgb, path)
+
+
+def load_image(
+    source: Any, label: str = "", *, background: float = 1.0, allow_nan: bool = False, is_srgb: bool = False
+) -> Array:
+    """Pictures are scaled to [0, 1], and show `background` where transparent. Other arrays keep their values.
+
+    With `is_srgb` the result is linear light, in which the colours are also mixed.
+    """
+    pixels = np.atleast_3d(_pixels(source, label, allow_nan))
+    colours, opacity = np.split(pixels, [3 if pixels.shape[2] >= 3 else 1], axis=2)
+    if is_srgb and (colours > 2).any():
+        raise BadInput(
+            f"{describe(source, label)}: in sRGB white is 1, but its values reach {np.nanmax(colours):g}. "
+            "Scale them, or give encoding=linear."
+        )
+    colours = srgb.decode(colours) if is_srgb else colours
+    if opacity.size:
+        colours = colours * opacity + background * (1 - opacity)
+    return colours @ _LUMINANCE if colours.shape[2] == 3 else colours[..., 0]
+
+
+def _pixels(source: Any, label: str, allow_nan: bool) -> Array:
     name = file_name(source)
     if name == "phantom":
         return skimage.data.shepp_logan_phantom()
     if name in SAMPLES:
-        return _grey(skimage.util.img_as_float64(getattr(skimage.data, name)()), background)
+        return skimage.util.img_as_float64(getattr(skimage.data, name)())
     if name and is_picture(name):
         from benchmark_utils.data.formats import pictures
 
         with reading(name) as path:
-            return _grey(checked(once(pictures.read, path), allow_nan=allow_nan), background)
+            return checked(once(pictures.read, path), allow_nan=allow_nan)
     if name and Path(name.partition("::")[0]).suffix.lower() not in FORMATS:
         raise BadInput(
             f"{label or 'image'} must be a PNG, TIFF, JPEG or array file, phantom, "
@@ -50,7 +79,7 @@ def load_image(source: Any, label: str = "", *, background: float = 1.0, allow_n
     is_colour = not name and values.ndim == 3 and values.shape[2] in (3, 4)
     if values.ndim != 2 and not is_colour:
         raise BadInput(f"{describe(source, label)}: an image has two axes, but this array has shape {values.shape}.")
-    return _grey(values / np.iinfo(source.dtype).max if is_picture(source) else values, background)
+    return values / np.iinfo(source.dtype).max if is_picture(source) else values
 
 
 def resized_shape(image: Array, size: int | None) -> tuple[int, int]:
@@ -59,19 +88,11 @@ def resized_shape(image: Array, size: int | None) -> tuple[int, int]:
     return height, width
 
 
-def sized_image(source: Any, size: int | None, label: str = "") -> Array:
-    image = load_image(source, label)
+def sized_image(source: Any, size: int | None, label: str = "", is_srgb: bool = False) -> Array:
+    image = load_image(source, label, is_srgb=is_srgb)
     shape = resized_shape(image, size)
     if shape == image.shape:
         return image
     # Nearest neighbours keep the phantom piecewise constant.
     options = {"order": 0, "anti_aliasing": False} if file_name(source) == "phantom" else {}
     return skimage.transform.resize(image, shape, **options)
-
-
-def _grey(pixels: Array, background: float) -> Array:
-    if pixels.ndim == 2:
-        return pixels
-    if pixels.shape[2] in (2, 4):
-        pixels = pixels[..., :-1] * pixels[..., -1:] + background * (1 - pixels[..., -1:])
-    return pixels @ _LUMINANCE if pixels.shape[2] == 3 else pixels[..., 0]

@@ -1,6 +1,5 @@
-"""A blurred picture as a problem: the scene around its frame, a start, and its noise."""
+"""A blurred picture as a problem: the scene around its frame, and a start."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -25,27 +24,21 @@ def margins(psf: Array) -> list[tuple[int, int]]:
     return [(side - 1 - side // 2, side // 2) for side in psf.shape]
 
 
-def scene_around(observed: Array, weights: Array, psf: Array, is_open: bool) -> Scene:
+def scene_around(observed: Array, weights: Array, psf: Array, is_open: bool, is_srgb: bool) -> Scene:
     padding, frame = [], []
     for side, (before, after) in zip(observed.shape, margins(psf), strict=True):
         spare = scipy.fft.next_fast_len(before + side + after) - before - side - after
         padding.append((before + spare // 2, after + (spare + 1) // 2) if is_open else (0, 0))
         frame.append(slice(padding[-1][0], padding[-1][0] + side))
-    filled = observed
-    if not weights.all():
-        nearest = scipy.ndimage.distance_transform_edt(weights == 0, return_distances=False, return_indices=True)
-        filled = observed[tuple(nearest)]
     # A blur that all but removes the mean leaves a picture which is no guess at the scene.
     gain = 1 / psf.sum() if abs(psf.sum()) > 0.1 * abs(psf).sum() else 0.0
-    start = np.pad(gain * filled, padding, "edge")
-    design = Blur(psf, start.shape, range(len(start)), (frame[0], frame[1]))
+    start = np.pad(gain * filled(observed, weights > 0), padding, "edge")
+    design = Blur(psf, start.shape, range(len(start)), (frame[0], frame[1]), is_srgb)
     return Scene(design, np.pad(observed, padding), np.pad(weights, padding), start)
 
 
-def noise_level(picture: Array, is_valid: Array) -> float:
-    """The deviation of white noise, from the finest detail, which a blur removes from the scene (Immerkær, 1996)."""
-    if min(picture.shape) < 3:
-        return 0.0
-    detail = np.diff(np.diff(picture, 2, axis=0), 2, axis=1)
-    detail = detail[scipy.ndimage.minimum_filter(is_valid, 3)[1:-1, 1:-1]]
-    return math.sqrt(math.pi / 2) / 6 * float(np.abs(detail).sum()) / max(detail.size, 1)
+def filled(picture: Array, is_known: Array) -> Array:
+    """Each unknown pixel takes the nearest known one's value."""
+    if is_known.all():
+        return picture
+    return picture[tuple(scipy.ndimage.distance_transform_edt(~is_known, return_distances=False, return_indices=True))]

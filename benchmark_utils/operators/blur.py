@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmark_utils import srgb
 from benchmark_utils.compiler import pages
 from benchmark_utils.compiler.arrays import Array, Array2D, Vector
 from benchmark_utils.compiler.jit import jit
@@ -28,13 +29,15 @@ from benchmark_utils.penalties.base import Penalty
 class Blur(Design):
     """The blur `psf` is centred on its entry `shape // 2`. Only the image's `rows` are predicted.
 
-    With open borders the image is a larger scene, of which users see the `frame`.
+    With open borders the image is a larger scene, of which users see the `frame`. With `is_srgb` the
+    unknowns are linear light, which users see encoded.
     """
 
     psf: Array
     image_shape: tuple[int, int]
     rows: range
     frame: tuple[slice, slice] = (slice(None), slice(None))
+    is_srgb: bool = False
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -49,7 +52,8 @@ class Blur(Design):
         return len(self.rows)
 
     def solution(self, x: Vector) -> dict[str, Array]:
-        return {"x": x.reshape(self.shape)[self.frame]}
+        light = x.reshape(self.shape)[self.frame]
+        return {"x": srgb.encode(light) if self.is_srgb else light}
 
     def impulse_response(self, dtype: Any = np.float64) -> Array:
         """The blur of a point at the image's first pixel."""

@@ -1,10 +1,13 @@
 """PNG, JPEG and TIFF files, as upright pixels in [0, 1]: grey or RGB, with or without a last channel of opacity."""
 
+import contextlib
+import io
 from pathlib import Path
 
 import imagecodecs
 import numpy as np
 import PIL.Image
+import PIL.ImageCms
 import tifffile
 from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
@@ -12,17 +15,46 @@ from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.data.files import make_room
 from benchmark_utils.errors import BadInput
 
-_ORIENTATION = 274
+_ORIENTATION, _EXIF, _COLOUR_SPACE = 274, 34665, 40961
 _COLOURS = {"MINISBLACK": 1, "MINISWHITE": 1, "PALETTE": 1, "RGB": 3, "YCBCR": 3}
 # Four channels in double precision, and two copies on the way to grey.
 _BYTES_PER_PIXEL = 80
 
 
 def read(path: Path) -> Array:
-    pixels, orientation = _read_tiff(path) if path.suffix.lower().startswith(".tif") else _read_png_or_jpeg(path)
+    pixels, orientation = _read_tiff(path) if _is_tiff(path) else _read_png_or_jpeg(path)
     # EXIF's orientations 5 to 8 are 1 to 4 with the axes swapped.
     flips = [(), (1,), (0, 1), (0,)][(orientation - 1) % 4] if orientation else ()
     return np.flip(pixels.swapaxes(0, 1) if orientation > 4 else pixels, flips)
+
+
+def says_srgb(path: Path) -> bool:
+    """Whether the file gives its levels the tone curve of sRGB, or one near it. A profile overrules the rest."""
+    if _is_tiff(path):
+        with tifffile.TiffFile(path) as file:
+            page = _only_picture(file)
+            info, colour_space = {"icc_profile": page.iccprofile}, page.tags.valueof(_EXIF, {}).get("ColorSpace")
+    else:
+        with PIL.Image.open(path) as picture:
+            colour_space, info = picture.getexif().get_ifd(_EXIF).get(_COLOUR_SPACE), picture.info
+    # A profile that is damaged, or is not for grey or RGB, says nothing.
+    with contextlib.suppress(OSError, PIL.ImageCms.PyCMSError):
+        if profile := info.get("icc_profile"):
+            return _has_srgb_curve(PIL.ImageCms.ImageCmsProfile(io.BytesIO(profile)))
+    if "gamma" in info and "srgb" not in info:
+        return 1 / 2.6 < info["gamma"] < 1 / 1.75
+    return "srgb" in info or colour_space == 1
+
+
+def _has_srgb_curve(profile: PIL.ImageCms.ImageCmsProfile) -> bool:
+    """Turned to sRGB, greys move by up to 9 levels from a gamma of 2.2, 19 from 1.8, and 73 from linear light."""
+    greys = PIL.Image.linear_gradient("L").convert("L" if profile.profile.xcolor_space == "GRAY" else "RGB")
+    turned = PIL.ImageCms.buildTransform(profile, PIL.ImageCms.createProfile("sRGB"), greys.mode, "RGB").apply(greys)
+    return bool(abs(np.asarray(turned)[:, 0, 1] - np.arange(256)).max() <= 21)
+
+
+def _is_tiff(path: Path) -> bool:
+    return path.suffix.lower().startswith(".tif")
 
 
 def _read_png_or_jpeg(path: Path) -> tuple[Array, int]:

@@ -1,0 +1,74 @@
+"""Refusing a user's blur that is not the image of a point: one that lies at a corner, or on a dark level."""
+
+import numpy as np
+import scipy.ndimage
+
+from benchmark_utils.compiler.arrays import Array
+from benchmark_utils.errors import BadInput
+
+_IF_MEANT = "If the blur is right as it is, give it a border of zeros."
+
+
+def check_blur(psf: Array, picture_shape: tuple[int, ...], name: str) -> None:
+    if not psf.any():
+        raise BadInput(f"{name}: the blur is all zeros.")
+    if level := _dark_level(psf):
+        raise BadInput(
+            f"{name}: the blur sits on a flat level, {level / psf.max():.2%} of its peak, like a camera's dark level. "
+            f"Subtract a dark frame or that level, and crop the blur. {_IF_MEANT}"
+        )
+    if _wraps_around(abs(psf)):
+        raise BadInput(
+            f"{name}: the blur is centred at a corner and wraps around, as for an FFT. "
+            f"Centre it with numpy.fft.fftshift. {_IF_MEANT}"
+        )
+    centre, spread = _moments(abs(psf))
+    offset = abs(centre - np.floor_divide(psf.shape, 2))
+    if (offset > np.maximum(np.divide(picture_shape, 4), 4 * spread + 8)).any():
+        raise BadInput(
+            f"{name}: the blur lies {offset.max():.0f} pixels from the centre of its array, "
+            "which would move the scene out of the frame. Crop the array around the blur."
+        )
+
+
+def _dark_level(psf: Array) -> float:
+    """The level of a flat surround from which the blur stands out, or zero. A halo keeps falling towards the corners."""
+    if psf.size <= 25:
+        return 0.0
+    radius = np.hypot(*np.ix_(*(np.arange(side) - side // 2 for side in psf.shape)))
+    outside_in = psf.ravel()[np.argsort(-radius, axis=None, kind="stable")]
+    outer, inner = np.split(outside_in[: psf.size // 5 * 2], 2)
+    level = float(np.median(outer))
+    noise = 1.48 * np.median(abs(outer - level))
+    is_flat = abs(np.median(inner) - level) <= 0.02 * level + 5 * noise / np.sqrt(outer.size)
+    stands_out = psf.max() > 1.1 * level + 10 * noise
+    matters = level > 2 * noise and level * psf.size > 0.02 * abs(psf).sum()
+    return level if is_flat and stands_out and matters else 0.0
+
+
+def _wraps_around(mass: Array) -> bool:
+    """Whether moving the first entry to the centre makes it much smaller and joins it up, or makes it symmetric."""
+    centred = np.fft.fftshift(mass)
+    # Two points at opposite ends are a double exposure.
+    if np.count_nonzero(mass) <= 2:
+        return False
+    if mass[0, 0] == mass.max() and _is_symmetric(centred) and not _is_symmetric(mass):
+        return True
+    return _pieces(centred) < _pieces(mass) and 1.5 * _moments(centred)[1] < _moments(mass)[1]
+
+
+def _is_symmetric(mass: Array) -> bool:
+    """About the entry `shape // 2`, which leaves out the first row or column of an even number."""
+    mass = mass[1 - mass.shape[0] % 2 :, 1 - mass.shape[1] % 2 :]
+    return np.allclose(mass, np.flip(mass), atol=1e-6 * mass.max())
+
+
+def _pieces(mass: Array) -> int:
+    return scipy.ndimage.label(mass > 0.05 * mass.max(), np.ones((3, 3)))[1]
+
+
+def _moments(mass: Array) -> tuple[Array, float]:
+    """The centre of mass, and the root mean square distance from it."""
+    profiles = [(np.arange(len(profile)), profile / mass.sum()) for profile in (mass.sum(axis=1), mass.sum(axis=0))]
+    centre = np.array([places @ shares for places, shares in profiles])
+    return centre, float(np.sqrt(sum(places**2 @ shares for places, shares in profiles) - centre @ centre + 1e-6))

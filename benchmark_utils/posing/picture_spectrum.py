@@ -1,0 +1,150 @@
+"""A blurred picture's power at each frequency, split into the scene's and the noise's.
+
+Both are sums of a few smooth shapes, fitted to the periodogram by Whittle's likelihood. JPEG and demosaicing leave
+little noise in the finest detail, so the noise need not be white: it is whatever the blur cannot have let through.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.fft
+import scipy.ndimage
+import scipy.sparse.linalg
+from numpy.lib.stride_tricks import sliding_window_view
+
+from benchmark_utils.compiler.arrays import Array
+from benchmark_utils.data.photographs import filled
+from benchmark_utils.operators.blur import Blur
+
+_TILE, _MOST_TILES = 256, 12
+# The shapes are functions of the Laplacian's symbol. The scene's run from the usual one to that of scattered points.
+_SCENES = (
+    lambda d: d**-1.25,
+    lambda d: d**-2.0,
+    lambda d: np.exp(-d / 3) / d,
+    lambda d: np.exp(-d / 0.7),
+    np.isfinite,
+)
+_NOISES = (np.ones_like, np.ones_like, lambda d: np.exp(-d / 2), lambda d: np.exp(-d / 0.7))
+# Under a mild blur the shapes are alike. The likelihood then charges a little more for scattered points, and for any
+# noise but the first: white, and no stronger than the finest detail shows at most pixels.
+_PRICES = np.array([1, 1, 1, 1, 1.06, 1, 1.06, 1.06, 1.06])
+
+
+class Spectrum(NamedTuple):
+    """Each entry is a band of like frequencies. White noise has its variance in all of them."""
+
+    # Of all the frequencies.
+    share: Array
+    # The squared modulus of the blur's transform.
+    gain: Array
+    # Before the blur, and after it.
+    scene: Array
+    blurred: Array
+    noise: Array
+    # `blurred` over what it is for the usual scene, whose neighbouring pixels differ by about one.
+    strength: Array
+
+
+def split_spectrum(picture: Array, is_known: Array, psf: Array) -> Spectrum | None:
+    """Nothing if the picture is flat."""
+    tiles, known = _tiles(picture, is_known)
+    if not np.ptp(tiles, axis=(1, 2)).any():
+        return None
+    window = np.outer(*map(_taper, tiles.shape[1:]))
+    most_white = 1.2 * _finest_variance(tiles, known)
+    tiles = window * (tiles - np.tensordot(tiles, window)[:, None, None] / window.sum())
+    seen = np.tensordot(known, window**2).mean()
+
+    # The first frequency is the mean, which a pedestal would fill.
+    symbol, responses = _symbol(window.shape).ravel()[1:], _responses(psf, window)
+    keys = 1000 * np.round(4 * np.log(symbol)) + np.round(2 * np.log(responses[0] / responses[0].max()) + 0.25)
+    _, band, counts = np.unique(keys, return_inverse=True, return_counts=True)
+
+    def by_band(values: Array) -> Array:
+        return np.bincount(band, values) / counts
+
+    d, blurred = by_band(symbol), np.array([by_band(response) for response in responses])
+    shapes = np.vstack([blurred, [shape(d) for shape in _NOISES]])
+    for refills_left in reversed(range(1 if known.all() else 5)):
+        power = by_band(np.mean(abs(scipy.fft.rfft2(tiles)) ** 2, axis=0).ravel()[1:])
+        amounts = _whittle(power, shapes, counts, most_white)
+        if refills_left:
+            _refill(tiles, ~known, np.append(np.inf, (amounts @ shapes)[band]))
+    of_scene, of_noise = np.split(amounts, [len(_SCENES)])
+    # Filled pixels have no noise. A scene that does not show is taken to lie just under the noise.
+    noise = of_noise @ shapes[len(_SCENES) :] / seen
+    of_scene[0] += np.min(noise / blurred[0])
+    scene, shown = of_scene @ [shape(d) for shape in _SCENES], of_scene @ blurred
+    return Spectrum(counts / counts.sum(), blurred[-1], scene, shown, noise, shown / blurred[0])
+
+
+def _tiles(picture: Array, is_known: Array) -> tuple[Array, Array]:
+    """A few of the best known tiles, with their gaps roughly filled, and which of their pixels are known."""
+    shape = np.minimum(picture.shape, _TILE)
+    rows, columns = (np.linspace(0, side - _TILE, -(-side // _TILE), dtype=int).clip(0) for side in picture.shape)
+    tiles, known = (sliding_window_view(values, tuple(shape)) for values in (picture, is_known))
+    counts = {(row, column): np.count_nonzero(known[row, column]) for row in rows for column in columns}
+    enough = max(counts.values()) / 2
+    corners = [corner for corner, count in counts.items() if count >= enough]
+    chosen = tuple(np.random.default_rng(0).permutation(corners)[:_MOST_TILES].T)
+    return np.array(list(map(filled, tiles[chosen], known[chosen]))), known[chosen]
+
+
+def _taper(length: int) -> Array:
+    """Tukey's window, of unit norm."""
+    from_the_end = np.minimum(np.arange(1, length + 1), np.arange(length, 0, -1)) / (length + 1)
+    taper = np.sin(2 * np.pi * np.minimum(from_the_end, 0.25)) ** 2
+    return taper / np.linalg.norm(taper)
+
+
+def _finest_variance(tiles: Array, known: Array) -> float:
+    """That of white noise with the same median in the finest detail (after Immerkær, 1996)."""
+    detail = np.diff(np.diff(tiles, 2, axis=1), 2, axis=2)
+    detail = detail[scipy.ndimage.minimum_filter(known, (1, 3, 3))[:, 1:-1, 1:-1]]
+    return float(np.median(abs(detail)) / (6 * 0.6745)) ** 2 if detail.size else np.inf
+
+
+def _symbol(shape: tuple[int, ...]) -> Array:
+    """The Laplacian's, with infinity at the zero frequency, where every shape of a scene then vanishes."""
+    down, across = scipy.fft.fftfreq(shape[0]), scipy.fft.rfftfreq(shape[1])
+    symbol = 4 * np.add.outer(np.sin(np.pi * down) ** 2, np.sin(np.pi * across) ** 2)
+    symbol[0, 0] = np.inf
+    return symbol
+
+
+def _responses(psf: Array, window: Array) -> Array:
+    """The expected periodogram of each shape of scene. The window leaks into the blur's zeros, as noise would."""
+    shape = 2 * window.shape[0], 2 * window.shape[1]
+    gain = abs(scipy.fft.rfft2(Blur(psf, shape, range(shape[0])).impulse_response())) ** 2
+    overlap, symbol = scipy.fft.irfft2(abs(scipy.fft.rfft2(window, shape)) ** 2), _symbol(shape)
+    covariances = scipy.fft.irfft2([gain * scene(symbol) for scene in _SCENES])
+    responses = scipy.fft.rfft2(overlap * covariances).real[:, ::2, ::2].reshape(len(_SCENES), -1)[:, 1:]
+    return np.maximum(responses, 1e-12 * responses.max(axis=1, keepdims=True))
+
+
+def _whittle(power: Array, shapes: Array, counts: Array, most_white: float) -> Array:
+    """How much of each shape there is, by multiplicative updates (Févotte, Bertin and Durrieu, 2009)."""
+    power = power + 1e-12 * power.max()
+    amounts = counts.sum() / (shapes @ (counts / power)) / len(shapes)
+    for _ in range(300):
+        model = amounts @ shapes
+        amounts *= (shapes @ (counts * power / model**2)) / (_PRICES * (shapes @ (counts / model)))
+        amounts[len(_SCENES)] = min(amounts[len(_SCENES)], most_white)
+    return amounts
+
+
+def _refill(tiles: Array, is_missing: Array, power: Array) -> None:
+    """Move the missing pixels towards their likeliest values under this spectrum. A rough fill looks like noise."""
+    precision = 1 / power.reshape(tiles.shape[1], -1)
+
+    def pull(values: Array) -> Array:
+        return scipy.fft.irfft2(precision * scipy.fft.rfft2(values), tiles.shape[1:])[is_missing]
+
+    def pull_of_change(change: Array) -> Array:
+        values = np.zeros(tiles.shape)
+        values[is_missing] = change
+        return pull(values)
+
+    hessian = scipy.sparse.linalg.LinearOperator((is_missing.sum(),) * 2, pull_of_change, dtype=float)
+    tiles[is_missing] -= scipy.sparse.linalg.cg(hessian, pull(tiles), maxiter=20)[0]
