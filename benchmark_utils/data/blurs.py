@@ -39,22 +39,26 @@ def _dark_level(psf: Array) -> float:
     outside_in = psf.ravel()[np.argsort(-radius, axis=None, kind="stable")]
     outer, inner = np.split(outside_in[: psf.size // 5 * 2], 2)
     level = float(np.median(outer))
-    noise = 1.48 * np.median(abs(outer - level))
+    noise = 1.48 * np.median(abs(np.append(outer - level, inner - np.median(inner))))
     is_flat = abs(np.median(inner) - level) <= 0.02 * level + 5 * noise / np.sqrt(outer.size)
-    stands_out = psf.max() > 1.1 * level + 10 * noise
+    stands_out = psf.max() > 1.1 * level + 20 * noise
     matters = level > 2 * noise and level * psf.size > 0.02 * abs(psf).sum()
     return level if is_flat and stands_out and matters else 0.0
 
 
 def _wraps_around(mass: Array) -> bool:
-    """Whether moving the first entry to the centre makes it much smaller and joins it up, or makes it symmetric."""
+    """Whether moving the first entry to the centre makes the blur symmetric, or joins its pieces."""
     centred = np.fft.fftshift(mass)
     # Two points at opposite ends are a double exposure.
     if np.count_nonzero(mass) <= 2:
         return False
     if mass[0, 0] == mass.max() and _is_symmetric(centred) and not _is_symmetric(mass):
         return True
-    return _pieces(centred) < _pieces(mass) and 1.5 * _moments(centred)[1] < _moments(mass)[1]
+    if min(mass.shape) > 2 and _pieces(_bright(centred, 1e-4)) == 1 < _pieces(_bright(mass, 1e-4)):
+        return True
+    # Faint tails or noise may join the pieces.
+    mass, centred = _bright(mass, 0.05), _bright(centred, 0.05)
+    return _pieces(centred) < _pieces(mass) and 1.5 * _moments(centred)[1] + 0.5 < _moments(mass)[1]
 
 
 def _is_symmetric(mass: Array) -> bool:
@@ -63,8 +67,12 @@ def _is_symmetric(mass: Array) -> bool:
     return np.allclose(mass, np.flip(mass), atol=1e-6 * mass.max())
 
 
+def _bright(mass: Array, share_of_peak: float) -> Array:
+    return mass * (mass > share_of_peak * mass.max())
+
+
 def _pieces(mass: Array) -> int:
-    return scipy.ndimage.label(mass > 0.05 * mass.max(), np.ones((3, 3)))[1]
+    return scipy.ndimage.label(mass, np.ones((3, 3)))[1]
 
 
 def _moments(mass: Array) -> tuple[Array, float]:

@@ -17,18 +17,9 @@ from benchmark_utils.data.photographs import filled
 from benchmark_utils.operators.blur import Blur
 
 _TILE, _MOST_TILES = 256, 12
-# The shapes are functions of the Laplacian's symbol. The scene's run from the usual one to that of scattered points.
-_SCENES = (
-    lambda d: d**-1.25,
-    lambda d: d**-2.0,
-    lambda d: np.exp(-d / 3) / d,
-    lambda d: np.exp(-d / 0.7),
-    np.isfinite,
-)
-_NOISES = (np.ones_like, np.ones_like, lambda d: np.exp(-d / 2), lambda d: np.exp(-d / 0.7))
-# Under a mild blur the shapes are alike. The likelihood then charges a little more for scattered points, and for any
-# noise but the first: white, and no stronger than the finest detail shows at most pixels.
-_PRICES = np.array([1, 1, 1, 1, 1.06, 1, 1.06, 1.06, 1.06])
+# Under a mild blur, scenes and noises look alike. The likelihood then charges this much more for any noise but the
+# plainest: white, and no stronger than the finest detail shows at most pixels. Scenes of points pay half the extra.
+_PRICE = 1.05
 
 
 class Spectrum(NamedTuple):
@@ -57,26 +48,40 @@ def split_spectrum(picture: Array, is_known: Array, psf: Array) -> Spectrum | No
     seen = np.tensordot(known, window**2).mean()
 
     # The first frequency is the mean, which a pedestal would fill.
-    symbol, responses = _symbol(window.shape).ravel()[1:], _responses(psf, window)
-    keys = 1000 * np.round(4 * np.log(symbol)) + np.round(2 * np.log(responses[0] / responses[0].max()) + 0.25)
+    (d, angle), responses = (values.ravel()[1:] for values in _frequencies(window.shape)), _responses(psf, window)
+    likeness = [3 * np.log(d), 1.5 * np.log(responses[0] / responses[0].max()), 12 * angle / np.pi]
+    keys = np.round(np.array(likeness) + 0.1).T @ [1e6, 1e3, 1]
     _, band, counts = np.unique(keys, return_inverse=True, return_counts=True)
 
-    def by_band(values: Array) -> Array:
-        return np.bincount(band, values) / counts
+    def by_band(rows: Array) -> Array:
+        return np.array([np.bincount(band, row) for row in rows]) / counts
 
-    d, blurred = by_band(symbol), np.array([by_band(response) for response in responses])
-    shapes = np.vstack([blurred, [shape(d) for shape in _NOISES]])
+    blurred, noises = by_band(responses), by_band(_noises(d))
     for refills_left in reversed(range(1 if known.all() else 5)):
-        power = by_band(np.mean(abs(scipy.fft.rfft2(tiles)) ** 2, axis=0).ravel()[1:])
-        amounts = _whittle(power, shapes, counts, most_white)
+        power = by_band(abs(scipy.fft.rfft2(tiles).reshape(len(tiles), -1)[:, 1:]) ** 2).mean(axis=0)
+        of_scene, of_noise = _whittle(power, blurred, noises, counts, most_white)
         if refills_left:
-            _refill(tiles, ~known, np.append(np.inf, (amounts @ shapes)[band]))
-    of_scene, of_noise = np.split(amounts, [len(_SCENES)])
+            _refill(tiles, ~known, np.append(np.inf, (of_scene @ blurred + of_noise @ noises)[band]))
     # Filled pixels have no noise. A scene that does not show is taken to lie just under the noise.
-    noise = of_noise @ shapes[len(_SCENES) :] / seen
+    noise = of_noise @ noises / seen
     of_scene[0] += np.min(noise / blurred[0])
-    scene, shown = of_scene @ [shape(d) for shape in _SCENES], of_scene @ blurred
+    scene, shown = of_scene @ by_band(_scenes(d, angle)), of_scene @ blurred
     return Spectrum(counts / counts.sum(), blurred[-1], scene, shown, noise, shown / blurred[0])
+
+
+def _scenes(d: Array, angle: Array) -> Array:
+    """The usual spectrum, softer ones, ones with a direction, and last those of soft and of sharp points."""
+    usual = d**-1.25
+    grains = [usual * np.cos(angle - turn * np.pi / 4) ** 8 for turn in range(4)]
+    straight_edges = [usual * np.cos(angle) ** 100, usual * np.sin(angle) ** 100]
+    return np.array(
+        [usual, d**-2.0, np.exp(-d / 3) / d, np.exp(-d / 0.7), *grains, *straight_edges, np.exp(-d / 2), np.isfinite(d)]
+    )
+
+
+def _noises(d: Array) -> Array:
+    """White noise comes twice, for its two prices."""
+    return np.exp(-np.outer([0, 0, 1 / 2, 1 / 0.7], d))
 
 
 def _tiles(picture: Array, is_known: Array) -> tuple[Array, Array]:
@@ -105,33 +110,34 @@ def _finest_variance(tiles: Array, known: Array) -> float:
     return float(np.median(abs(detail)) / (6 * 0.6745)) ** 2 if detail.size else np.inf
 
 
-def _symbol(shape: tuple[int, ...]) -> Array:
-    """The Laplacian's, with infinity at the zero frequency, where every shape of a scene then vanishes."""
-    down, across = scipy.fft.fftfreq(shape[0]), scipy.fft.rfftfreq(shape[1])
-    symbol = 4 * np.add.outer(np.sin(np.pi * down) ** 2, np.sin(np.pi * across) ** 2)
+def _frequencies(shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """The Laplacian's symbol and the direction. The first is infinite for the mean, so that no scene has one."""
+    down, across = np.sin(np.pi * scipy.fft.fftfreq(shape[0]))[:, None], np.sin(np.pi * scipy.fft.rfftfreq(shape[1]))
+    symbol = 4 * (down**2 + across**2)
     symbol[0, 0] = np.inf
-    return symbol
+    return symbol, np.arctan2(down, across)
 
 
 def _responses(psf: Array, window: Array) -> Array:
-    """The expected periodogram of each shape of scene. The window leaks into the blur's zeros, as noise would."""
+    """The expected periodogram of each kind of scene. The window leaks into the blur's zeros, as noise would."""
     shape = 2 * window.shape[0], 2 * window.shape[1]
     gain = abs(scipy.fft.rfft2(Blur(psf, shape, range(shape[0])).impulse_response())) ** 2
-    overlap, symbol = scipy.fft.irfft2(abs(scipy.fft.rfft2(window, shape)) ** 2), _symbol(shape)
-    covariances = scipy.fft.irfft2([gain * scene(symbol) for scene in _SCENES])
-    responses = scipy.fft.rfft2(overlap * covariances).real[:, ::2, ::2].reshape(len(_SCENES), -1)[:, 1:]
-    return np.maximum(responses, 1e-12 * responses.max(axis=1, keepdims=True))
+    overlap = scipy.fft.irfft2(abs(scipy.fft.rfft2(window, shape)) ** 2)
+    covariances = scipy.fft.irfft2(gain * _scenes(*_frequencies(shape)))
+    responses = scipy.fft.rfft2(overlap * covariances).real[:, ::2, ::2].reshape(len(covariances), -1)[:, 1:]
+    return np.maximum(responses, 1e-12 * responses.max())
 
 
-def _whittle(power: Array, shapes: Array, counts: Array, most_white: float) -> Array:
-    """How much of each shape there is, by multiplicative updates (Févotte, Bertin and Durrieu, 2009)."""
-    power = power + 1e-12 * power.max()
+def _whittle(power: Array, scenes: Array, noises: Array, counts: Array, most_white: float) -> list[Array]:
+    """How much there is of each scene and each noise, by multiplicative updates."""
+    power, shapes, plain = power + 1e-12 * power.max(), np.vstack([scenes, noises]), len(scenes)
+    prices = np.concatenate([np.ones(plain - 2), [_PRICE**0.5] * 2, [1], np.full(len(noises) - 1, _PRICE)])
     amounts = counts.sum() / (shapes @ (counts / power)) / len(shapes)
     for _ in range(300):
         model = amounts @ shapes
-        amounts *= (shapes @ (counts * power / model**2)) / (_PRICES * (shapes @ (counts / model)))
-        amounts[len(_SCENES)] = min(amounts[len(_SCENES)], most_white)
-    return amounts
+        amounts *= (shapes @ (counts * power / model**2)) / (prices * (shapes @ (counts / model)))
+        amounts[plain] = min(amounts[plain], most_white)
+    return np.split(amounts, [plain])
 
 
 def _refill(tiles: Array, is_missing: Array, power: Array) -> None:

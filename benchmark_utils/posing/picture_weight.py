@@ -11,9 +11,6 @@ from benchmark_utils.penalties.total_variation import TV
 from benchmark_utils.posing.picture_spectrum import Spectrum, split_spectrum
 from benchmark_utils.problem import Problem
 
-# On clean data a penalty pulls a pixel by this share of the contrast.
-_LIGHTEST = 1e-5
-
 
 class PictureWeight:
     """The picture is measured only when a weight or a width is asked for."""
@@ -21,6 +18,8 @@ class PictureWeight:
     def __init__(self, picture: Array, weights: Array, psf: Array) -> None:
         self._picture, self._weights, self._psf = picture, weights, psf
         self._gain = float(abs(psf).sum())
+        # On clean data: too light to move the answer, and heavy enough to show in single precision.
+        self._lightest = max(1e-5 * self._gain**2, 1e-4 * float(np.square(psf).sum()))
 
     def reg(self, problem: Problem) -> float:
         penalty = problem.penalty.inner if isinstance(problem.penalty, Restricted) else problem.penalty
@@ -36,19 +35,19 @@ class PictureWeight:
         return 0.1 * self._contrast
 
     def _for_tv(self) -> float:
-        """The power of the band's share keeps the answer the same when the picture is sampled more finely."""
-        band = float(self._spectrum.share @ self._clarity)
-        return max(5 * self._variance * band**0.625 / self._contrast, _LIGHTEST * self._gain**2 * self._contrast)
+        """Variance over contrast, and less where the scene shows in few frequencies. Both constants are fitted."""
+        shown = float(self._spectrum.share @ self._clarity)
+        return max(4 * self._variance * shown**0.75 / self._contrast, self._lightest * self._contrast)
 
     def _for_l1(self) -> float:
         """About the noise that the blur's adjoint leaves in a pixel, so that an empty one stays empty."""
         noise = math.sqrt(self._spectrum.share @ (self._spectrum.gain * self._spectrum.noise))
-        return max(noise, _LIGHTEST * self._gain**2 * self._contrast)
+        return max(noise, self._lightest * self._contrast)
 
     def _for_l2(self) -> float:
         """The weight with the least expected error. It shrinks the picture's mean too."""
         share, gain, scene, _, noise, _ = self._spectrum
-        regs = self._gain**2 * np.geomspace(_LIGHTEST / 10, 10, 141)
+        regs = self._gain**2 * np.geomspace(1e-6, 10, 141)
         errors = ((regs[:, None] ** 2 * scene + gain * noise) / (gain + regs[:, None]) ** 2) @ share
         return float(regs[np.argmin(errors + (self._level * regs / (self._gain**2 + regs)) ** 2)])
 
@@ -75,10 +74,10 @@ class PictureWeight:
     @functools.cached_property
     def _contrast(self) -> float:
         """About the difference between neighbouring pixels of the scene, judged by the bands in which it shows."""
-        return math.sqrt(np.average(self._spectrum.strength, weights=self._spectrum.share * self._clarity))
+        return math.exp(np.average(np.log(self._spectrum.strength), weights=self._spectrum.share * self._clarity) / 2)
 
     @functools.cached_property
     def _variance(self) -> float:
         """The noise's, in the bands where it rivals the scene: elsewhere the weight changes little."""
         rivalry = self._spectrum.share * self._clarity * (1 - self._clarity)
-        return math.exp(np.average(np.log(self._spectrum.noise), weights=rivalry)) if rivalry.any() else 0.0
+        return float(np.average(self._spectrum.noise, weights=rivalry)) if rivalry.any() else 0.0
