@@ -27,7 +27,7 @@ SIMULATION = ("image", "size", "snr_db")
 
 
 class Shot(NamedTuple):
-    """In linear light. The weight is chosen on `typical`, which is `observed` with the same noise in every repetition."""
+    """In linear light. The weight is chosen on `typical`: `observed`, with the same noise in every repetition."""
 
     observed: Array
     typical: Array

@@ -241,7 +241,7 @@ def test_a_blur_that_says_srgb_is_decoded():
 
 
 def test_levels_beyond_srgb_are_named():
-    with pytest.raises(ValueError, match="white is 1.*encoding=linear"):
+    with pytest.raises(ValueError, match=r"white is 1.*encoding=linear"):
         solve("deblurring", observed=255 * NOISY, encoding="srgb")
 
 
@@ -254,7 +254,7 @@ DISC = skimage.morphology.disk(4).astype(float)
     [K, bell(5, 1.5), bell(16, 2), DISC, np.pad(K, (57, 56)), np.pad(np.eye(9), 4), np.pad(SHAKES[0], 1)],
 )
 def test_a_blur_centred_at_a_corner_is_named(blur):
-    with pytest.raises(ValueError, match="blur: .*centred at a corner.*fftshift"):
+    with pytest.raises(ValueError, match=r"blur: .*centred at a corner.*fftshift"):
         solve("deblurring", observed=Y, blur=np.fft.ifftshift(blur))
 
 
@@ -267,7 +267,7 @@ def test_a_blur_padded_on_one_side_is_named():
 @pytest.mark.parametrize("blur", [K, np.pad(K, 25), np.pad(DISC, 3), np.eye(9), SHAKES[0]])
 def test_a_dark_level_is_named(rng, blur, read_noise):
     counts = 3000 * blur / blur.max() + 100 + read_noise * rng.normal(size=blur.shape)
-    with pytest.raises(ValueError, match="blur: .*dark level. Subtract"):
+    with pytest.raises(ValueError, match=r"blur: .*dark level. Subtract"):
         solve("deblurring", observed=Y, blur=counts.astype("uint16"))
 
 

@@ -32,7 +32,7 @@ def check_blur(psf: Array, picture_shape: tuple[int, ...], name: str) -> None:
 
 
 def _dark_level(psf: Array) -> float:
-    """The level of a flat surround from which the blur stands out, or zero. A halo keeps falling towards the corners."""
+    """The level of a flat surround from which the blur stands out, or zero. A halo keeps falling outwards."""
     if psf.size <= 25:
         return 0.0
     radius = np.hypot(*np.ix_(*(np.arange(side) - side // 2 for side in psf.shape)))

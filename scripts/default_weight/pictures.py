@@ -1,7 +1,7 @@
 """Blurred photographs under white noise, JPEG's and a camera's."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import PIL.Image
@@ -16,6 +16,8 @@ from scripts.default_weight.case import Case, error_from
 Generator = np.random.Generator
 # The rule's constants were not fitted on these.
 PICTURES = ("coffee", "rocket", "page", "gravel", "cell", "retina", "grass", "horse")
+# The error settles long before the last digits do, which are slow under the heaviest weights.
+_MOST_PASSES = 3000
 _BAYER = np.array([[[1, 0, 0], [0, 1, 0]], [[0, 1, 0], [0, 0, 1]]])
 
 
@@ -30,15 +32,15 @@ def disc(r: Generator) -> Array:
 
 
 def line(r: Generator) -> Array:
-    length = r.integers(5, 16)
+    length = int(r.integers(5, 16))
     return np.eye(length) if r.random() < 0.5 else np.ones((1, length))
 
 
 def shake(r: Generator) -> Array:
     path = r.normal(size=(2, 300)).cumsum(axis=1).cumsum(axis=1)
     path -= path.min(axis=1, keepdims=True)
-    side = r.integers(7, 18)
-    return np.histogram2d(*path, bins=side, range=[(0, path.max())] * 2)[0]
+    edges = np.linspace(0, path.max(), r.integers(7, 18) + 1)
+    return np.histogram2d(path[0], path[1], edges)[0]
 
 
 def white(colours: Array, r: Generator) -> tuple[str, Array]:
@@ -82,14 +84,16 @@ def _scene(name: str, side: int, r: Generator) -> Array:
     picture = picture if picture.ndim == 3 else skimage.color.gray2rgb(picture)
     cut = min(round(side * r.uniform(1, 2)), *picture.shape[:2])
     top, left = (r.integers(length - cut + 1) for length in picture.shape[:2])
-    return skimage.transform.resize(picture[top : top + cut, left : left + cut], (side, side))
+    scene = skimage.transform.resize(picture[top : top + cut, left : left + cut], (side, side))
+    # A blank one has no best weight.
+    return scene if skimage.color.rgb2gray(scene).std() > 0.02 else _scene(name, side, r)
 
 
-def cases(pictures: Sequence[str] = PICTURES, count: int = 16, seed: int = 1) -> Iterator[Case]:
-    r = np.random.default_rng(seed)
+def cases() -> Iterator[Case]:
+    r = np.random.default_rng(1)
     for group, add_noise in NOISES.items():
-        for index in range(count):
-            name, kind = pictures[index % len(pictures)], (gaussian, disc, line, shake)[r.integers(4)]
+        for name in 2 * PICTURES:
+            kind = (gaussian, disc, line, shake)[r.integers(4)]
             scene, blur = _scene(name, r.choice([64, 96, 128, 192]), r), kind(r)
             blur /= blur.sum()
             noise, observed = add_noise(scipy.signal.fftconvolve(scene, blur[..., None], "valid", axes=(0, 1)), r)
@@ -101,6 +105,6 @@ def cases(pictures: Sequence[str] = PICTURES, count: int = 16, seed: int = 1) ->
                 f"Pictures, {group}",
                 f"{name}, {len(scene)} pixels, {kind.__name__} {blur.shape}, {noise}",
                 "deblurring",
-                {"observed": observed, "blur": blur, "weights": weights},
+                {"observed": observed, "blur": blur, "weights": weights, "max_passes": _MOST_PASSES},
                 error_from(truth),
             )

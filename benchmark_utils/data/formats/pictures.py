@@ -3,6 +3,7 @@
 import contextlib
 import io
 from pathlib import Path
+from typing import Any
 
 import imagecodecs
 import numpy as np
@@ -30,6 +31,7 @@ def read(path: Path) -> Array:
 
 def says_srgb(path: Path) -> bool:
     """Whether the file gives its levels the tone curve of sRGB, or one near it. A profile overrules the rest."""
+    info: dict[Any, Any]
     if _is_tiff(path):
         with tifffile.TiffFile(path) as file:
             page = _only_picture(file)
