@@ -78,8 +78,10 @@ def test_the_default_weight_denoises_a_picture_with_no_blur(rng):
 def test_missing_pixels_are_not_noise(rng):
     observed, is_known = Y + 0.002 * rng.normal(size=Y.shape), rng.random(Y.shape) > 0.3
     is_known[20:50, 30:70] = False
-    assert 0.5 < reg_for(np.where(is_known, observed, np.nan), weights=is_known) / reg_for(observed) < 2
-    assert 0.5 < reg_for(np.where(is_known, observed, 9), weights=is_known + 1e-9) / reg_for(observed) < 2
+    gappy = np.where(is_known, observed, np.nan)
+    assert shortfall(X, observed=gappy, blur=K, weights=is_known) < 1
+    hardly_counted = reg_for(np.where(is_known, observed, 9), weights=is_known + 1e-9)
+    assert hardly_counted == pytest.approx(reg_for(gappy, weights=is_known))
 
 
 def test_a_large_picture_is_measured_where_it_is_known():

@@ -57,11 +57,13 @@ def split_spectrum(picture: Array, is_known: Array, psf: Array) -> Spectrum | No
         return np.array([np.bincount(band, row) for row in rows]) / counts
 
     blurred, noises = by_band(responses), by_band(_noises(d))
-    for refills_left in reversed(range(1 if known.all() else 5)):
+    for refills_left in reversed(range(1 if known.all() else 3)):
         power = by_band(abs(scipy.fft.rfft2(tiles).reshape(len(tiles), -1)[:, 1:]) ** 2).mean(axis=0)
         of_scene, of_noise = _whittle(power, blurred, noises, counts, most_white)
         if refills_left:
-            _refill(tiles, ~known, np.append(np.inf, (of_scene @ blurred + of_noise @ noises)[band]))
+            # Under the fitted noise the gaps would soak up more of it in every round.
+            floor = most_white + 1e-9 * power.max() if most_white < np.inf else of_noise @ noises
+            _refill(tiles, ~known, np.append(np.inf, (of_scene @ blurred + floor)[band]))
     # Filled pixels have no noise. A scene that does not show is taken to lie just under the noise.
     noise = of_noise @ noises / seen
     of_scene[0] += np.min(noise / blurred[0])
@@ -73,6 +75,7 @@ def _scenes(d: Array, angle: Array) -> Array:
     """The usual spectrum, softer ones, ones with a direction, and last those of soft and of sharp points."""
     usual = d**-1.25
     grains = [usual * np.cos(angle - turn * np.pi / 4) ** 8 for turn in range(4)]
+    grains += [np.exp(-d / 0.7) * np.cos(angle - turn * np.pi / 8) ** 24 for turn in range(8)]
     straight_edges = [usual * np.cos(angle) ** 100, usual * np.sin(angle) ** 100]
     return np.array(
         [usual, d**-2.0, np.exp(-d / 3) / d, np.exp(-d / 0.7), *grains, *straight_edges, np.exp(-d / 2), np.isfinite(d)]

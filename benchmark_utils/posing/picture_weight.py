@@ -18,8 +18,6 @@ class PictureWeight:
     def __init__(self, picture: Array, weights: Array, psf: Array) -> None:
         self._picture, self._weights, self._psf = picture, weights, psf
         self._gain = float(abs(psf).sum())
-        # On clean data: too light to move the answer, and heavy enough to show in single precision.
-        self._lightest = max(1e-5 * self._gain**2, 1e-4 * float(np.square(psf).sum()))
 
     def reg(self, problem: Problem) -> float:
         penalty = problem.penalty.inner if isinstance(problem.penalty, Restricted) else problem.penalty
@@ -37,12 +35,12 @@ class PictureWeight:
     def _for_tv(self) -> float:
         """Variance over contrast, and less where the scene shows in few frequencies. Both constants are fitted."""
         shown = float(self._spectrum.share @ self._clarity)
-        return max(4 * self._variance * shown**0.75 / self._contrast, self._lightest * self._contrast)
+        return max(4 * self._variance * shown**0.75 / self._contrast, self._lightest)
 
     def _for_l1(self) -> float:
         """About the noise that the blur's adjoint leaves in a pixel, so that an empty one stays empty."""
         noise = math.sqrt(self._spectrum.share @ (self._spectrum.gain * self._spectrum.noise))
-        return max(noise, self._lightest * self._contrast)
+        return max(noise, self._lightest)
 
     def _for_l2(self) -> float:
         """The weight with the least expected error. It shrinks the picture's mean too."""
@@ -55,6 +53,12 @@ class PictureWeight:
     def _is_known(self) -> Array:
         """A pixel that hardly counts may hold anything."""
         return self._weights > 0.05 * np.median(self._weights[self._weights > 0])
+
+    @functools.cached_property
+    def _lightest(self) -> float:
+        """For clean data: too light to move the answer, but enough to show in single precision and to fill gaps."""
+        for_gaps = 1e-3 * (1 - float(self._is_known.mean()))
+        return self._contrast * max((1e-5 + for_gaps) * self._gain**2, 1e-4 * float(np.square(self._psf).sum()))
 
     @functools.cached_property
     def _level(self) -> float:

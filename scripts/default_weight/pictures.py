@@ -90,7 +90,7 @@ def _scene(name: str, side: int, r: Generator) -> Array:
 
 
 def cases() -> Iterator[Case]:
-    r = np.random.default_rng(1)
+    r = np.random.default_rng(2)
     for group, add_noise in NOISES.items():
         for name in 2 * PICTURES:
             kind = (gaussian, disc, line, shake)[r.integers(4)]
