@@ -67,15 +67,17 @@ class ProblemDataset(Checked, BaseDataset):
         weights: Array | None = None,
         held_out: Array | None = None,
         default_reg: Callable[[Problem], float] | None = None,
+        default_width: Callable[[], float] | None = None,
         **context: Any,
     ) -> dict[str, Any]:
         """State the problem. `held_out` are the weights of measurements to score on, and `context` a `Context`.
 
         With `reg=None` the weight is what `default_reg` gives for the problem, or else the best on held-out data.
+        `default_width` then gives `huber_width`, if that is None too.
         """
         x0 = None if x0 is None else as_vector(x0)
         problem, test = data_terms(design, loss, x0, weights, held_out, self.owns_targets)
-        problem = dataclasses.replace(problem, penalty=self._penalty(problem))
+        problem = dataclasses.replace(problem, penalty=self._penalty(problem, default_width))
         problem, reg, path = dataclasses.replace(problem, x0=problem.feasible(problem.x0)), self.reg, None
         if reg is None:
             reg, path = (default_reg(problem), None) if default_reg else self.choose_reg(problem)
@@ -90,12 +92,12 @@ class ProblemDataset(Checked, BaseDataset):
     def choose_reg(self, problem: Problem) -> Choice:
         return cross_validate(problem, make_solver)
 
-    def _penalty(self, problem: Problem) -> Penalty:
+    def _penalty(self, problem: Problem, default_width: Callable[[], float] | None) -> Penalty:
         design, parameters = problem.design, dict(self._parameters)
         if self.positive and design.is_complex:
             raise BadInput(f"{self.name}: positive=True needs a real unknown.")
-        if self.penalty == "huber_tv" and self.reg is None:
-            parameters["huber_width"] = self.huber_width or 0.02 * typical_entry(problem)
+        if self.penalty == "huber_tv" and self.reg is None and not self.huber_width:
+            parameters["huber_width"] = default_width() if default_width else 0.02 * typical_entry(problem)
         penalty = make_penalty(self.penalty, design.shape, design.size, parameters)
         if self.positive or design.unknowns > design.size:
             return Restricted(penalty, design.size, design.unknowns - design.size, self.positive)

@@ -1,6 +1,5 @@
 """The base classes of solvers. They own benchopt's protocol, so that a solver is only its iteration."""
 
-import inspect
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -14,6 +13,7 @@ from benchmark_utils.adapter.race import race
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.driver.clock import Clock, Sample, next_sample
 from benchmark_utils.driver.leftovers import Snapshot, untouched_copy
+from benchmark_utils.driver.run import finish
 from benchmark_utils.model import Model
 from benchmark_utils.problem import Problem
 
@@ -85,9 +85,7 @@ class IterativeSolver(ProblemSolver):
         for x in iterates:
             if not clock.tick(x):
                 break
-        f.stop()
-        if not inspect.isgenerator(iterates):
-            next(iterates, None)
+        finish(f, iterates)
 
     def counters(self) -> dict[str, float]:
         return {"passes": self.problem.passes}

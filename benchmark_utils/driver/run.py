@@ -1,8 +1,9 @@
 """Running a solver. The command line, `deconv_phase.solve`, the tests and the scripts all come through here."""
 
+import inspect
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
 import numpy as np
@@ -74,6 +75,13 @@ def run(
     finally:
         solver.reset()
     return clock
+
+
+def finish(f: Model, iterates: Iterator[Vector]) -> None:
+    """A compiled generator frees its memory only by returning."""
+    f.stop()
+    if not inspect.isgenerator(iterates):
+        next(iterates, None)
 
 
 def flatten(x: Array, problem: Problem) -> Vector:

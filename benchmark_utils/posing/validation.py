@@ -1,7 +1,6 @@
 """Choosing the penalty's weight by cross-validation. No step looks at a clock, so the choice is always the same."""
 
 import dataclasses
-import inspect
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, Protocol
@@ -10,6 +9,7 @@ import numpy as np
 
 from benchmark_utils.compiler.arrays import Array, Vector
 from benchmark_utils.driver.choice import fastest_solver
+from benchmark_utils.driver.run import finish
 from benchmark_utils.linalg.vectors import dot, norm
 from benchmark_utils.model import Model
 from benchmark_utils.operators.convolution import Convolution
@@ -17,14 +17,14 @@ from benchmark_utils.operators.gram import LARGEST_DENSE
 from benchmark_utils.posing.folds import Fold, kernel_folds, row_folds
 from benchmark_utils.problem import Problem
 from benchmark_utils.scoring.agreement import Score
-from benchmark_utils.scoring.optimality import imbalance
+from benchmark_utils.scoring.optimality import imbalance, pull_on
 
 # Weights lie on a grid with this many places to a stride, which changes the penalty's pull on `x` by √10 in amplitude.
 _STRIDE = 4
 # The strides that may pass without a gain, and that may be taken up or down in all.
 _PATIENCE, _MOST_STRIDES = 2, 40
-# A fit ends once its error is this share of what the penalty does to it, or after so many iterations.
-_IMBALANCE, _MOST_ITERATIONS = 0.03, 400
+# A fit ends once its error is this share of what the penalty does to it, or after so much work.
+_IMBALANCE, _MOST_ITERATIONS, _MOST_PASSES = 0.03, 400, 2000
 
 
 class Choice(NamedTuple):
@@ -34,6 +34,7 @@ class Choice(NamedTuple):
 
 
 class Solver(Protocol):
+    problem: Problem
     horizon: float
 
     def prepare_model(self) -> Model: ...
@@ -44,15 +45,20 @@ def cross_validate(
     problem: Problem, make_solver: Callable[[str, Problem], Solver], count: int = 5, trial_starts: Array | None = None
 ) -> Choice:
     """A kernel's samples go into `count` folds."""
-    problem, design = problem.private_ledger(), problem.design
     # The solver must cope with the lightest weight.
     lightest = dataclasses.replace(problem, reg=math.ulp(0.0))
     name = fastest_solver(lightest, LARGEST_DENSE)
     solver = make_solver(name, lightest)
+    # The folds count their passes with the solver's.
+    problem, design = solver.problem, problem.design
     if isinstance(design, Convolution):
         folds = list(kernel_folds(problem, count, trial_starts, 10 * solver.horizon))
     else:
-        folds = list(row_folds(problem, lambda training: make_solver(name, training).prepare_model()))
+        folds = list(
+            row_folds(
+                problem, lambda training: make_solver(name, training).prepare_model().replace(ledger=problem.ledger)
+            )
+        )
     path = _Path(problem, solver, folds)
     if not (folds and path.is_informative):
         return Choice(path.weight(-6 * _STRIDE), None)
@@ -142,17 +148,15 @@ class _Path:
         return self.unexplained[place]
 
     def _fit(self, f: Model) -> tuple[Vector, float]:
-        """Also return the norm of the data term's gradient."""
-        problem, x, due, pull = self._problem, f.x0, 1, 0.0
+        """Also return how hard the data pull on it."""
+        problem, x, due, gradient = self._problem, f.x0, 1, np.zeros(f.x0.size)
         iterates, judge = iter(self._solver.iterate(f)), f.replace(dual=f.dual.copy())
+        most_passes = problem.passes + _MOST_PASSES
         for count, iterate in enumerate(iterates, 1):
-            if count == due:
+            if (is_last := count >= _MOST_ITERATIONS or problem.passes > most_passes) or count == due:
                 earlier, x, due = x, problem.feasible(np.array(iterate)), math.ceil(1.4 * count)
-                pull = norm(gradient := judge.data_term(x)[1])
-                is_still = count > 1 and norm(x - earlier) <= 1e-13 * norm(x)
-                if due > _MOST_ITERATIONS or is_still or imbalance(problem, judge, x, gradient) <= _IMBALANCE:
+                gradient, is_still = judge.data_term(x)[1], count > 1 and norm(x - earlier) <= 1e-13 * norm(x)
+                if is_last or is_still or imbalance(problem, judge, x, gradient) <= _IMBALANCE:
                     break
-        f.stop()
-        if not inspect.isgenerator(iterates):
-            next(iterates, None)
-        return x, pull
+        finish(f, iterates)
+        return x, pull_on(problem, x, gradient)

@@ -18,6 +18,11 @@ from benchmark_utils.scoring.stationarity import Stationarity, net_force
 from benchmark_utils.spectrum import data_hessian
 
 
+def pull_on(problem: Problem, x: Vector, gradient: Vector) -> float:
+    """How hard the data pull against the penalty. Their pull against a constraint is left out."""
+    return norm(gradient[x > 1e-3 * x.max()] if problem.is_positive else gradient)
+
+
 def imbalance(problem: Problem, f: Model, x: Vector, gradient: Vector, force: Vector | None = None) -> float:
     """The share of the data term's `gradient` that the penalty fails to cancel, leaving this `force`.
 
@@ -27,9 +32,7 @@ def imbalance(problem: Problem, f: Model, x: Vector, gradient: Vector, force: Ve
         # Under a short step, a ripple too small to matter would count as a whole kink.
         way = norm(x - problem.x0) / (norm(gradient) or math.inf)
         force = net_force(f, problem.is_smooth, x, gradient, 0.1 * way) if way else gradient
-    # The constraint's pull says nothing of the entries that are free of it.
-    pull = norm(gradient[x > 1e-3 * x.max()] if problem.is_positive else gradient)
-    return norm(force) / pull if pull else math.inf
+    return norm(force) / pull if (pull := pull_on(problem, x, gradient)) else math.inf
 
 
 class Optimality:
