@@ -20,8 +20,8 @@ from benchmark_utils.operators.matrix_inverse import is_invertible, with_inverse
 def admm(f: Model, normal: Model, splits_loss: bool, ends_on_prox: bool) -> Iterator[Vector]:
     """It splits `u = K x`, and `v = A x` too unless `normal` can minimise the loss itself."""
     x, k, start, g = f.x0, 0, f.K(f.x0), f.data_term(f.x0)[1]
-    rho = f.reg * f.penalty.value(x) / dot(start, start)
-    penalty = split_at(start, rho if rho > 0 else 0.03 / f.first_step(x, g))
+    rho, curvature = f.reg * f.penalty.value(x) / dot(start, start), 1 / f.first_step(x, g)
+    penalty = split_at(start, min(rho, 10 * curvature) if rho > 0 else 0.03 * curvature)
     loss = split_at(f.forward(x) if splits_loss else np.empty(0), 0.2 if splits_loss else 1.0)
     data, u, v = f.gram_times(x) - g, f.outer_prox(penalty.s, f.reg / penalty.rho), loss.s
     longest = 1 / penalty.rho

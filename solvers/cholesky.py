@@ -50,4 +50,5 @@ class Solver(IterativeSolver):
             f = dataclasses.replace(self.problem, weights=level, weight=1 / count).prepare(horizon=math.inf)
             if isinstance(f.operator, DenseNormal):
                 break
+        assert isinstance(f.operator, DenseNormal)
         return f.operator, f.weight

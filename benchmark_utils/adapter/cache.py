@@ -1,11 +1,13 @@
 """What makes a stored result or reference out of date."""
 
 import functools
+import time
 from typing import Any
 
 import joblib
 from benchopt.utils.sys_info import _get_processor_name
 
+from benchmark_utils.adapter.direct import run_default
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.compiler.component import Component
 from benchmark_utils.compiler.jit import CACHE
@@ -49,7 +51,10 @@ def _describe(part: Any) -> Any:
 
 
 def _find(key: tuple[str, str], problem: Problem, truth: Vector | None, seconds: float) -> Reference:
-    return find_reference(problem, truth, seconds)
+    """The default solver copes with bad conditioning, and the reference's own methods add the last digits."""
+    started = time.monotonic()
+    guess = run_default(problem, budget=seconds / 2)[1].x if problem.is_convex else None
+    return find_reference(problem, truth, seconds - (time.monotonic() - started), guess)
 
 
 def stored_reference(fingerprint: str, problem: Problem, truth: Vector | None, seconds: float) -> Reference:

@@ -19,7 +19,7 @@ from benchmark_utils.compiler.sources import file_hash
 from benchmark_utils.driver.choice import fastest_solver, last_resort
 from benchmark_utils.driver.clock import Sample
 from benchmark_utils.driver.fit import Fit
-from benchmark_utils.driver.monitor import run_to_optimum
+from benchmark_utils.driver.monitor import Outcome, run_to_optimum
 from benchmark_utils.driver.run import run
 from benchmark_utils.errors import BadInput
 from benchmark_utils.problem import Problem
@@ -55,22 +55,24 @@ def solve(
     data = load_dataset(dataset, seed=seed, **parameters)
     if (problem := data["problem"]) is None:
         raise BadInput(f"{dataset}: no data given.")
+    if solver is None and not any(limits.values()):
+        return Fit(*run_default(problem, budget, tol), **data)
+    ready = make_solver(fastest_solver(problem) if solver is None else solver, problem, seed)
+    return Fit(str(ready), run_to_optimum(ready, tol, budget, limits), **data)
 
-    def attempt(name: str, seconds: float, limits: dict[str, float | None]) -> Fit:
-        ready = make_solver(name, problem, seed)
-        return Fit(str(ready), run_to_optimum(ready, tol, seconds, limits), **data)
 
-    if solver is not None or any(limits.values()) or not (resort := last_resort(problem)):
-        return attempt(fastest_solver(problem) if solver is None else solver, budget, limits)
-    # The fast solver may spend what the sure one would, so a wrong guess at most doubles the time.
-    first = attempt(fastest_solver(problem), budget, {"passes": resort[1]})
-    if first.status in ("converged", "budget") or first.seconds >= budget:
-        return first
-    second = attempt(resort[0], budget - first.seconds, limits)
-    if second.status == "converged" or not first.metrics["value"] < second.metrics["value"]:
-        return second
-    first.status = second.status
-    return first
+def run_default(problem: Problem, budget: float, tol: float | None = None) -> tuple[str, Outcome]:
+    """The fastest solver may spend what a sure one would, and then gives way to it. That at most doubles the time."""
+    name, resort = fastest_solver(problem), last_resort(problem)
+    first = run_to_optimum(make_solver(name, problem), tol, budget, {"passes": resort and resort.passes})
+    if not resort or first.status == "converged":
+        return name, first
+    if (left := budget - first.samples[-1].seconds) <= 0:
+        return name, first._replace(status="budget")
+    second = run_to_optimum(make_solver(resort.solver, problem), tol, left, {})
+    if second.status != "converged" and (f := problem.private_ledger().prepare()).value(first.x) < f.value(second.x):
+        return name, first._replace(status="budget" if second.status == "budget" else "stalled")
+    return resort.solver, second
 
 
 def run_solver(

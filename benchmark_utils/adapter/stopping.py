@@ -1,6 +1,5 @@
 """When to measure a solver, and when to stop it. No rule depends on the scale of the problem."""
 
-import math
 from typing import Any
 
 import numba
@@ -46,15 +45,21 @@ class Criterion(StoppingCriterion):
 
     def _outcome(self, curve: list[dict[str, Any]]) -> str | None:
         objective, last = self.solver._objective, curve[-1]
-        if not math.isfinite(last["objective_value"]) or last["objective_suboptimality"] > _DIVERGED_ABOVE:
+        if not last["objective_value"] <= _DIVERGED_ABOVE * (abs(curve[0]["objective_value"]) or 1.0):
             return "diverged"
-        if last["objective_suboptimality"] <= objective.tol:
+        if _has_converged(last, objective.tol):
             return "converged"
         if isinstance(self.solver, IterativeSolver) and self.solver.sample.ending:
             return self.solver.sample.ending
         if last["time"] >= objective.budget:
             return "budget"
         return "stalled" if self.strategy == "run_once" or _has_stalled(curve) else None
+
+
+def _has_converged(row: dict[str, Any], tol: float) -> bool:
+    """One direction may fill the first gap, so the iterate or its value must also be near the reference's own."""
+    is_near = row["objective_distance"] <= tol**0.25 or row["objective_excess"] <= tol
+    return row["objective_suboptimality"] <= (tol if is_near else tol**2)
 
 
 def _has_stalled(curve: list[dict[str, Any]]) -> bool:

@@ -28,7 +28,7 @@ def forecast(inputs: Any, kernel: Array, intercept: Array | None, loss: Loss, co
     window, rows = Window(taps, context.shift, context.drops_edges), x.reshape(-1, channels)
     trials = Trials(lengths or (x.shape[-2],) * (len(rows) // x.shape[-2]), window.gap)
     require_room_for_kernel(*trials.shape, channels, taps, outputs, name)
-    is_missing = np.isnan(rows).any(axis=1)
+    is_missing = np.isnan(rows.sum(axis=1))
     rows[is_missing] = 0
     z = predict(Convolution(trials.lay_out(rows, by_signal=True), taps, trials.shape[1], outputs, window.shift), kernel)
     expected = loss.expected(z if intercept is None else z + intercept[:, None]).T[trials.places()]

@@ -52,7 +52,7 @@ def _fill_gaps(x: Array, weights: Array | None, name: str) -> tuple[Array, Array
     """No fitted window reads what fills a gap, but a value far from the rest would add to their rounding."""
     if weights is None or known(x, weights, name) is x:
         return x, None
-    is_missing = np.isnan(x).any(axis=1)
+    is_missing = np.isnan(x.sum(axis=1))
     return np.where(is_missing[:, None], x[~is_missing].mean(axis=0), x), is_missing
 
 

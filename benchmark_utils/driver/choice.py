@@ -1,5 +1,7 @@
 """The solver that `deconv_phase.solve` uses when none is named."""
 
+from typing import NamedTuple
+
 from benchmark_utils.methods.kinks import has_kinks
 from benchmark_utils.methods.preconditioner import MAX_CHANNELS
 from benchmark_utils.operators import gram
@@ -27,14 +29,20 @@ def fastest_solver(problem: Problem, largest_factor: int = gram.LARGEST_FACTORED
     return "AMO" if problem.is_smooth else "APGM"
 
 
-def last_resort(problem: Problem) -> tuple[str, float] | None:
-    """A solver that bad conditioning does not slow, if there is one, and about its cost in passes."""
+class Resort(NamedTuple):
+    solver: str
+    # About what it costs.
+    passes: float
+
+
+def last_resort(problem: Problem) -> Resort | None:
+    """A solver that bad conditioning does not slow, if there is one."""
     design, size = problem.design, problem.x0.size
     if not (isinstance(design, Convolution) and has_kinks(problem)):
         return None
     # Some thirty steps, each with a factor and, but for least squares, a new Hessian.
     step = (1e6 + 20 * size**2 + size**3 / 60) / design.nanoseconds + (0 if problem.loss.is_quadratic else 2 * size)
-    return "InteriorPoint", 30 * step
+    return Resort("InteriorPoint", 30 * step)
 
 
 def _for_a_kernel(problem: Problem, design: Convolution, largest_factor: int) -> str:

@@ -31,7 +31,6 @@ class Fit:
     ) -> None:
         self._outcome, self._problem, self._truth, self._context = outcome, problem, truth, context or Context()
         self.status, self.solver, self.reg = outcome.status, solver, problem.reg
-        self.seconds = outcome.samples[-1].seconds
         solution = problem.design.solution(outcome.x)
         self.x: Array = solution["x"]
         self.intercept: Array | None = solution.get("intercept")

@@ -89,10 +89,11 @@ def sums_of(design: Convolution, targets: Array2D, weights: Array | None) -> Sum
 def added(parts: Sequence[Sums]) -> Sums:
     linears, constants, borders, diagonals = zip(*parts, strict=True)
     first_columns, windows, jumps = zip(*diagonals, strict=True)
-    border = Border(*map(sum, zip(*borders, strict=True)))
-    return Sums(
-        sum(linears), sum(constants), border, Diagonals(sum(first_columns), np.vstack(windows), np.hstack(jumps))
+    linear, columns, corners, first_columns = (
+        np.sum(part, axis=0) for part in (linears, *zip(*borders, strict=True), first_columns)
     )
+    diagonal = Diagonals(first_columns, np.vstack(windows), np.hstack(jumps))
+    return Sums(linear, sum(constants), Border(columns, float(corners)), diagonal)
 
 
 def build(design: Convolution, sums: Sums, way: Plan) -> tuple[Operator, QuadraticForm]:

@@ -46,14 +46,14 @@ class InvertedDense(Dense):
     eigenvalues: Vector
 
     def __init__(self, design: Matrix, weights: Array | None, penalty: Penalty) -> None:
-        shape = (1, *design.shape)[-2:]
+        shape = design.size // design.shape[-1], design.shape[-1]
         symbol = scipy.fft.rfft2(stencil_of(penalty, design.size).reshape(shape)).real
         # Total variation leaves the mean to the data.
         symbol[0, 0] = symbol[0, 0] if symbol[0, 0] > 1e-9 else symbol.flat[1:].min(initial=1.0)
         rows = design.planes if weights is None else (design.planes * np.sqrt(weights)[:, None])[:, weights > 0]
         rows = rows.reshape(-1, design.size)
         if len(rows) > design.size:
-            rows = np.linalg.qr(rows, "r")
+            rows = scipy.linalg.qr(rows, mode="raw")[1]
         smoothed = scipy.fft.irfft2(scipy.fft.rfft2(rows.reshape(-1, *shape)) / symbol, shape).reshape(rows.shape)
         eigenvalues, vectors = np.linalg.eigh(smoothed @ rows.T)
         response = scipy.fft.fftshift(scipy.fft.irfft2(1 / symbol, shape))

@@ -51,9 +51,13 @@ def kernel_folds(problem: Problem, count: int, trial_starts: Array | None, horiz
     ranges = stretches(weights, count, starts)
     if len(ranges) < 2:
         return
-    parts = [_excerpt(problem, design, weights, lo, hi) for lo, hi in ranges]
+    designs, parts = zip(*(_excerpt(problem, design, weights, lo, hi) for lo, hi in ranges), strict=True)
     plan = gram.plan(design, problem.weights, horizon) if problem.loss.is_quadratic else None
-    sums = [gram.sums_of(part.design, part.loss.targets, part.weights) for part in parts] if plan else []
+    sums = (
+        [gram.sums_of(own, part.loss.targets, part.weights) for own, part in zip(designs, parts, strict=True)]
+        if plan
+        else []
+    )
     whole = None if plan else problem.prepare()
     for k, ((lo, hi), part) in enumerate(zip(ranges, parts, strict=True)):
         rest = weights.copy()
@@ -62,7 +66,7 @@ def kernel_folds(problem: Problem, count: int, trial_starts: Array | None, horiz
         share = problem.weight / part.weight
         if plan:
             f = training.model_through(through_gram(design, gram.added(sums[:k] + sums[k + 1 :]), plan))
-            yield Fold(f, part.model_through(through_gram(part.design, sums[k], plan)), share)
+            yield Fold(f, part.model_through(through_gram(designs[k], sums[k], plan)), share)
         elif whole and _has_every_class(training):
             loss = weighted(problem.loss, rest)
             f = whole.replace(loss=loss, stated_loss=loss, weight=training.weight, solves_directly=False)
@@ -88,11 +92,11 @@ def _weights(problem: Problem) -> Array:
     return np.ones(count) if problem.weights is None else np.resize(problem.weights, count)
 
 
-def _excerpt(problem: Problem, design: Convolution, weights: Array, lo: int, hi: int) -> Problem:
+def _excerpt(problem: Problem, design: Convolution, weights: Array, lo: int, hi: int) -> tuple[Convolution, Problem]:
     part, span = design.within(lo, hi)
     own = np.pad(weights[lo:hi], (lo - span.start, span.stop - hi))
     loss = problem.loss.replace(targets=np.ascontiguousarray(problem.loss.targets[:, span]))
-    return dataclasses.replace(problem, design=part, loss=loss, weights=own, weight=1 / own.sum())
+    return part, dataclasses.replace(problem, design=part, loss=loss, weights=own, weight=1 / own.sum())
 
 
 def _has_every_class(training: Problem) -> bool:

@@ -10,8 +10,6 @@ from benchmark_utils.scoring.reference import Reference
 from benchmark_utils.scoring.stationarity import Stationarity
 from benchmark_utils.scoring.symmetry import facing
 
-# A reference is trusted up to this stationarity; suboptimality goes roughly as its square.
-TRUSTED_STATIONARITY = 1e-4
 # One line for each metric, for the report.
 MEANINGS = {
     "value": "The objective f(x): the loss plus the penalty.",
@@ -38,11 +36,10 @@ class Metrics:
         self._stationarity, self._quality = Stationarity(problem, self.f), Quality(problem, truth, held_out)
         self.f.dual[:] = reference.dual
         self._optimum = self.f.value(reference.x)
-        self._is_trusted = reference.stationarity <= TRUSTED_STATIONARITY
+        self._is_trusted = reference.is_trusted
         self._starts_optimal = relative_error(problem, problem.x0, reference.x) < 1e-12
         scores, residual = self._scores_and_residual(problem.x0)
         self._initial_gap = self._gap(problem.x0, scores["value"], residual)
-        self._is_trusted |= self._starts_optimal
         self.caveat = self._find_caveat(reference)
 
     def __call__(self, x: Vector) -> dict[str, float]:
@@ -72,8 +69,8 @@ class Metrics:
     def _find_caveat(self, reference: Reference) -> str | None:
         if not self._is_trusted:
             return (
-                f"the reference solution only reached stationarity {reference.stationarity:.1e}, so suboptimality "
-                "and distance are unknown. Raise reg, rescale the data, or raise budget to give it more time."
+                f"the reference solution, at stationarity {reference.stationarity:.1e}, is not known to be the minimum,"
+                " so suboptimality and distance are unknown. Raise reg, or raise budget to give it more time."
             )
         if self._starts_optimal or self._initial_gap <= 0:
             return (

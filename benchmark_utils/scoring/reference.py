@@ -5,19 +5,21 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from benchmark_utils.compiler.arrays import Vector, as_vector
+from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.linalg import whitening
 from benchmark_utils.linalg.vectors import norm
-from benchmark_utils.methods import fused_admm, preconditioner
+from benchmark_utils.methods import preconditioner
 from benchmark_utils.methods.continuation import go_on, last_stage, set_out
 from benchmark_utils.methods.newton_system import solve_hessian
 from benchmark_utils.model import ROUNDING, Model
 from benchmark_utils.operators.convolution import Convolution
 from benchmark_utils.problem import Problem
-from benchmark_utils.scoring.stationarity import Stationarity
+from benchmark_utils.scoring.optimality import Optimality
 from benchmark_utils.spectrum import extreme_eigenvalues, hessian_bounds
 
 LEAST_SECONDS = 60.0
+# A reference is trusted up to this stationarity; suboptimality goes roughly as its square.
+TRUSTED_STATIONARITY = 1e-4
 
 
 class Reference(NamedTuple):
@@ -27,34 +29,32 @@ class Reference(NamedTuple):
     dual: Vector
     # On a strongly convex problem, the bounds `l` and `L`, and the Hessian's condition number at `x`.
     conditioning: tuple[float, float, float] | None
+    is_trusted: bool
 
 
-def find_reference(problem: Problem, truth: Vector | None, seconds: float) -> Reference:
-    """Solve the problem as well as float64 allows, giving up after about `seconds`."""
+def find_reference(problem: Problem, truth: Vector | None, seconds: float, guess: Vector | None = None) -> Reference:
+    """Solve the problem as well as float64 allows, from a `guess` if it is convex. Give up after about `seconds`."""
     f = problem.prepare()
-    stationarity, deadline, x = Stationarity(problem, f), time.monotonic() + seconds, f.x0
+    optimality, deadline = Optimality(problem, f), time.monotonic() + seconds
+    x = f.x0 if guess is None or optimality.stationarity.starts_optimal else guess
     # Far from its minimum, a Huber penalty is as flat as total variation, and Newton's method would crawl.
     if not (problem.is_smooth and problem.is_convex) or problem.penalty.dual_size:
         fast = problem.prepare(narrow=True, horizon=2000)
-        if fused_admm.applies_to(problem):
-            x = _head_start(problem, deadline - seconds / 2)
         if not problem.is_convex:
             runs = [_accelerate(fast, x, deadline - seconds / 2), _accelerate(fast, x)]
             runs += [] if truth is None else [_accelerate(fast, truth)]
             ends = [_settle(f, run, 1e-5, 400, time.monotonic() + seconds / 6) for run in runs]
             x = min(ends, key=f.value)
-        x = _settle(f, _accelerate(fast, x), 1e-12, 1000 if problem.is_smooth else 50_000, deadline)
+        x = min(
+            _settle(f, _accelerate(fast, x), 1e-12, 1000 if problem.is_smooth else 50_000, deadline), x, key=f.value
+        )
         f.dual[:] = fast.dual
-    if problem.is_smooth:
+    if problem.is_smooth and not optimality.stationarity.starts_optimal:
         x = _newton(problem, f, x, deadline)
     has_bounds = problem.strong_convexity and math.isfinite(problem.loss.curvature_bound)
-    return Reference(x, stationarity(x), f.dual, _conditioning(problem, f, x) if has_bounds else None)
-
-
-def _head_start(problem: Problem, deadline: float) -> Vector:
-    """ADMM gets near the optimum of a blur far sooner, but is slower with the last digits."""
-    iterates = enumerate(fused_admm.fused_admm(problem.private_ledger()))
-    return next(as_vector(x) for count, x in iterates if count == 500 or time.monotonic() > deadline)
+    stationarity, is_optimal = optimality(x, TRUSTED_STATIONARITY, 1000, 1000)
+    is_trusted = is_optimal or optimality.stationarity.starts_optimal
+    return Reference(x, stationarity, f.dual, _conditioning(problem, f, x) if has_bounds else None, is_trusted)
 
 
 def _accelerate(f: Model, x: Vector, continue_until: float = 0.0) -> Iterator[Vector]:

@@ -25,7 +25,7 @@ class Stationarity:
         self.step = f.first_step(f.x0, gradient)
         at_start = norm(self.residual(f.x0, gradient))
         # A gradient that is only rounding would make every other look large.
-        rounding = ROUNDING * (2 * abs(self.first_cost) / self.step) ** 0.5
+        rounding = ROUNDING * ((2 * abs(self.first_cost) / self.step) ** 0.5 + norm(f.x0) / self.step)
         self.starts_optimal = at_start <= rounding
         self._at_start = (rounding / ROUNDING if self.starts_optimal else at_start) or 1.0
 

@@ -1,7 +1,7 @@
 """Pictures measured through Gaussian matrices and through masks, at several noise levels."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -21,6 +21,10 @@ SETTINGS = (
 PICTURES = (("phantom", 28), ("coins", 26), ("cell", 20))
 
 
+def _error_up_to_sign(image: np.ndarray) -> Callable[[np.ndarray], float]:
+    return lambda x: min(map(error_from(image), (x, -x)))
+
+
 def cases(seed: int = 7000) -> Iterator[Case]:
     for number, (setting, picture, snr_db) in enumerate(itertools.product(SETTINGS, PICTURES, (12, 22, 35))):
         (model, kind, penalty, ratio), image = setting, sized_image(*picture)
@@ -33,5 +37,5 @@ def cases(seed: int = 7000) -> Iterator[Case]:
             f"{kind}, {penalty}, {picture[0]}, {snr_db} dB",
             "measurements",
             {"matrix": matrix, "observed": observed, "width": image.shape[1], "model": model, "penalty": penalty},
-            lambda x, error=error_from(image): min(error(x), error(-x)),  # type: ignore[misc]
+            _error_up_to_sign(image),
         )

@@ -1,0 +1,108 @@
+"""Every fold's fit along a grid of weights, and how well they predict what they left out."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from benchmark_utils.compiler.arrays import Vector
+from benchmark_utils.driver.run import finish
+from benchmark_utils.linalg.vectors import dot, norm
+from benchmark_utils.model import Model
+from benchmark_utils.posing.folds import Fold
+from benchmark_utils.problem import Problem
+from benchmark_utils.scoring.agreement import Score
+from benchmark_utils.scoring.optimality import imbalance, pull_on
+
+# The places on the grid from a weight to one whose effect on `x` is √10 as large, in amplitude.
+STRIDE = 4
+# A fit ends once its error is this share of what the penalty does to it, or after so much work.
+_IMBALANCE, _MOST_ITERATIONS, _MOST_PASSES = 0.03, 400, 2000
+# A fit that ends above this has hardly felt its weight.
+_LOST = 0.3
+
+
+class Solver(Protocol):
+    problem: Problem
+    horizon: float
+
+    def prepare_model(self) -> Model: ...
+    def iterate(self, f: Model) -> Iterator[Vector]: ...
+
+
+class Point(NamedTuple):
+    # The share of the held-out deviance that is left.
+    unexplained: float
+    # How hard the data pull against the penalty. NaN if the solver did not get there.
+    pull: float
+
+
+class Path:
+    """Each fit starts from the nearest that is known. If `solver` gets lost, any `last_resort` takes over."""
+
+    def __init__(
+        self, problem: Problem, folds: list[Fold], solver: Solver, last_resort: Callable[[], Solver] | None
+    ) -> None:
+        self._problem, self._folds, self._score = problem, folds, Score(problem)
+        self._solver, self._last_resort, self._is_warm = solver, last_resort, True
+        self._fits: dict[int, Sequence[Vector]] = {}
+        self.points: dict[int, Point] = {}
+
+        f = folds[0].training if folds else problem.prepare()
+        cost, step, fall = _gradient_step(f, f.x0)
+        self.can_choose = bool(folds) and fall > 0 and math.isfinite(self._score(cost))
+        # The first step may be all along one direction, such as a mean, which says nothing of the rest.
+        _, next_step, next_fall = _gradient_step(f, f.x0 + step)
+        step, fall = (next_step, next_fall) if next_fall > 1e-12 * fall else (step, fall)
+        # At place zero, the penalty on that step is as large as the fall of the data term.
+        size = f.penalty.value(f.x0 + step)
+        self.can_choose &= size > 0
+        self._heavy = fall / size if fall > 0 and size > 0 else 1.0
+        self._degree = 2 if size > 0 and f.penalty.value(2 * (f.x0 + step)) > 3.9 * size else 1
+
+    def weight(self, place: int) -> float:
+        return self._heavy * 10 ** (self._degree * place / (2 * STRIDE))
+
+    @property
+    def best(self) -> int:
+        return min(self.points, key=lambda place: (self.points[place].unexplained, -place))
+
+    def visit(self, place: int) -> Point:
+        if place not in self.points:
+            nearest = min(self._fits, key=lambda known: (abs(known - place), -known), default=None)
+            starts = [self._problem.x0] * len(self._folds) if nearest is None else self._fits[nearest]
+            pairs, reg = zip(self._folds, starts, strict=True), self.weight(place)
+            fits, pulls = zip(*(self._fit(fold.training, reg, x) for fold, x in pairs), strict=True)
+            costs = [fold.held_out.value(x) for fold, x in zip(self._folds, fits, strict=True)]
+            left = 1 - self._score(np.average(costs, weights=[fold.share for fold in self._folds]))
+            self.points[place] = Point(left if left < math.inf else math.inf, sum(pulls))
+            self._fits = {
+                known: xs for known, xs in (self._fits | {place: fits}).items() if known in (self.best, place)
+            }
+        return self.points[place]
+
+    def _fit(self, training: Model, reg: float, start: Vector) -> tuple[Vector, float]:
+        problem, f = self._problem, training.replace(reg=reg, x0=start if self._is_warm else self._problem.x0)
+        x, due, pull, error = f.x0, 1, 0.0, 0.0
+        iterates, judge = iter(self._solver.iterate(f)), f.replace(dual=f.dual.copy())
+        most_passes = problem.passes + (_MOST_PASSES if self._is_warm else math.inf)
+        for count, iterate in enumerate(iterates, 1):
+            if (is_last := count >= _MOST_ITERATIONS or problem.passes > most_passes) or count == due:
+                earlier, x, due = x, problem.feasible(np.array(iterate)), math.ceil(1.4 * count)
+                gradient, is_still = judge.data_term(x)[1], count > 1 and norm(x - earlier) <= 1e-13 * norm(x)
+                pull, error = pull_on(problem, x, gradient), 0.0 if is_still else imbalance(problem, judge, x, gradient)
+                if is_last or error <= _IMBALANCE:
+                    break
+        finish(f, iterates)
+        if error > _LOST and self._last_resort and self._is_warm:
+            self._solver, self._is_warm = self._last_resort(), False
+            return self._fit(training, reg, start)
+        return x, pull if error <= _LOST else math.nan
+
+
+def _gradient_step(f: Model, x: Vector) -> tuple[float, Vector, float]:
+    """The data term at `x`, its best step along the gradient, and about how far that lowers it."""
+    cost, gradient = f.data_term(x)
+    length = f.first_step(x, gradient)
+    return cost, -length * gradient, 0.5 * length * dot(gradient, gradient)
