@@ -96,7 +96,9 @@ def test_units_change_only_the_units_of_the_kernel(rng, penalty, loss):
     options = {"taps": 3, "penalty": penalty, "loss": loss, "tol": 1e-8}
     volts, microvolts = (solve("signals", inputs=scale * x, targets=y, **options) for scale in (1, 1e6))
     assert volts.status == microvolts.status == "converged"
-    assert_allclose(1e6 * microvolts.x, volts.x, atol=1e-3 if penalty == "elastic_net" else 1e-5)
+    # The elastic net's two parts have different units, so on noisy data it is another penalty in other units.
+    atol = 1e-5 if penalty != "elastic_net" else 1e-3 if loss == "squared" else 0.05
+    assert_allclose(1e6 * microvolts.x, volts.x, atol=atol)
     if loss == "squared":
         assert relative_error(volts.x, KERNEL) < 0.03
         assert_allclose(1e6 * solve("signals", inputs=x, targets=1e-6 * y, **options).x, volts.x, atol=1e-3)
@@ -116,7 +118,10 @@ def test_every_solver_gives_the_least_norm_solution(rng, case):
     x = rng.normal(size=300)
     inputs, y = np.column_stack([x, x if case == "identical" else np.ones(300)]), filtered(x) + rng.normal(1, 0.1, 300)
     X, whole = windows(inputs, 4)
-    expected, problem = np.linalg.lstsq(X[whole], y[whole])[0], pose("signals", inputs=inputs, targets=y, taps=4, reg=0)
+    expected, problem = (
+        np.linalg.lstsq(X[whole], y[whole])[0],
+        pose("signals", inputs=inputs, targets=y, taps=4, reg=0, intercept=False),
+    )
     reference = find_reference(problem, None, 20)
     assert reference.stationarity < 1e-10
     assert_allclose(reference.x, expected, atol=1e-8)
@@ -150,8 +155,8 @@ def test_a_sweep_through_a_room(rng, tmp_path, silence):
     problem = pose("signals", inputs=tmp_path / "in.wav", targets=tmp_path / "out.wav", taps=16_000)
     f, reference = problem.prepare(), find_reference(problem, None, 60)
     assert reference.stationarity < 1e-8
-    band = slice(20, 6000)
-    assert relative_error(np.fft.rfft(reference.x)[band], np.fft.rfft(room)[band]) < 0.03
+    band, found = slice(20, 6000), problem.design.solution(reference.x)["x"].ravel()
+    assert relative_error(np.fft.rfft(found)[band], np.fft.rfft(room)[band]) < 0.03
     gaps = {
         name: f.value(final(name, problem, 40)) - f.value(reference.x)
         for name in ("PAMO", "AMO", "APGM", "scipy-lbfgs")
@@ -288,7 +293,7 @@ def test_a_positive_kernel_is_scipys_nnls(rng, solver):
     X, whole = windows(x, 8)
     y = filtered(x) + rng.normal(size=300)
     expected = scipy.optimize.nnls(X[whole], y[whole])[0]
-    fit = solve("signals", solver, inputs=x, targets=y, taps=8, positive=True, reg=0)
+    fit = solve("signals", solver, inputs=x, targets=y, taps=8, positive=True, reg=0, intercept=False)
     assert fit.status == "converged" and fit.x.min() >= 0 and expected.min() == 0
     assert_allclose(fit.x.ravel(), expected, atol=1e-6)
 
@@ -351,7 +356,7 @@ def test_a_dead_channel_leaves_the_others_their_single_taps(rng, dead):
 def test_admm_stays_at_the_minimum_of_a_degenerate_lasso(rng):
     tones = np.sin(np.arange(4000)[:, None] * [0.1, 0.2, 0.37])
     targets = tones @ [1, 2, 3] + 0.3 * rng.normal(size=4000)
-    problem = pose("signals", inputs=tones, targets=targets, taps=100, penalty="l1")
+    problem = pose("signals", inputs=tones, targets=targets, taps=100, penalty="l1", reg=7.6e-9, intercept=False)
     f = problem.prepare()
     assert f.value(final("ADMM", problem, 20_000)) == pytest.approx(f.value(final("APGM", problem, 100)), rel=1e-5)
 

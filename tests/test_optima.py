@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 
+from benchmark_utils.adapter.cache import new_reference
 from benchmark_utils.driver.run import flatten
 from benchmark_utils.penalties.catalogue import PENALTIES
 from benchmark_utils.report import rates
@@ -191,7 +192,7 @@ SETTINGS = [
 @pytest.mark.parametrize(("family", "penalty"), list(itertools.product(FAMILIES, PENALTIES)), ids=str)
 def test_every_solver_runs_or_says_why_not(family, penalty):
     problem = pose(family[0], **{"reg": 1e-3} | family[1], penalty=penalty)
-    f, reference = problem.prepare(), find_reference(problem, None, 20)
+    f, reference = problem.prepare(), new_reference(problem, None, 20)
     start, best = f.value(problem.x0), f.value(reference.x)
     assert reference.stationarity < 1e-4
     ran = []

@@ -51,6 +51,10 @@ def _describe(part: Any) -> Any:
 
 
 def _find(key: tuple[str, str], problem: Problem, truth: Vector | None, seconds: float) -> Reference:
+    return new_reference(problem, truth, seconds)
+
+
+def new_reference(problem: Problem, truth: Vector | None, seconds: float) -> Reference:
     """The default solver copes with bad conditioning, and the reference's own methods add the last digits."""
     started = time.monotonic()
     guess = run_default(problem, budget=seconds / 2)[1].x if problem.is_convex else None

@@ -7,6 +7,7 @@ from pathlib import Path
 import psutil
 
 from benchmark_utils.errors import BadInput
+from benchmark_utils.operators.gram import LARGEST_DENSE, LARGEST_FACTORED
 
 # For each version of Linux's control groups: the folder, the limit's file, and the use that cannot be reclaimed.
 _GROUPS = {"": ("", "memory.max", "anon"), "memory": ("memory", "memory.limit_in_bytes", "total_rss")}
@@ -46,11 +47,13 @@ def require_memory(size: float, cause: str) -> None:
 
 
 def require_room_for_kernel(signals: int, samples: int, channels: int, taps: int, outputs: int, cause: str) -> None:
-    """The signals and their spectra, a dozen vectors of predictions, and a few dozen of the kernel."""
-    floats = signals * (samples + 2 * taps) * 4 * channels + 14 * outputs * signals * samples
+    """The signals and their spectra, a dozen vectors of predictions, a few dozen of the kernel, and Gram matrices."""
+    floats, width = signals * (samples + 2 * taps) * 4 * channels + 14 * outputs * signals * samples, channels * taps
+    # Two for each fold and their factors, or one that is too large to keep for each.
+    floats += (20 if width <= LARGEST_DENSE else 8 if width <= LARGEST_FACTORED else 0) * width**2
     require_memory(8 * (floats + 64 * outputs * channels * taps), cause)
 
 
 def require_room_for_image(pixels: int, measurements: int, matrix_entries: int, cause: str) -> None:
-    """The matrix, with a narrow copy and one in blocks, and a few dozen vectors."""
-    require_memory(8 * (2.5 * matrix_entries + 60 * pixels + 30 * measurements), cause)
+    """The matrix, with the copies that a solver makes, and a few dozen vectors."""
+    require_memory(8 * (8 * matrix_entries + 60 * pixels + 30 * measurements), cause)

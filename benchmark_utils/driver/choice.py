@@ -35,10 +35,10 @@ class Resort(NamedTuple):
     passes: float
 
 
-def last_resort(problem: Problem) -> Resort | None:
-    """A solver that bad conditioning does not slow, if there is one."""
+def last_resort(problem: Problem, first: str) -> Resort | None:
+    """A solver that bad conditioning does not slow, if there is one and the `first` is not such a solver itself."""
     design, size = problem.design, problem.x0.size
-    if not (isinstance(design, Convolution) and has_kinks(problem)):
+    if first == "Cholesky" or not (isinstance(design, Convolution) and has_kinks(problem)):
         return None
     # Some thirty steps, each with a factor and, but for least squares, a new Hessian.
     step = (1e6 + 20 * size**2 + size**3 / 60) / design.nanoseconds + (0 if problem.loss.is_quadratic else 2 * size)

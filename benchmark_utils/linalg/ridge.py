@@ -21,27 +21,28 @@ def ridge_solver(gram: Array2D, sizes: Vector, reg: float) -> Callable[[Array2D]
         if rank < len(gram):
             return _within_range(np.tril(factor[:, :rank]) * scales[order - 1, None], order - 1, reg)
     gram.flat[:: len(gram) + 1] += reg
-    factor = lapack.dpotrf(gram.T, 1, clean=0, overwrite_a=1)[0]
-    return lambda b: lapack.dpotrs(factor, b, 1)[0]
+    return definite_solver(gram)
 
 
 def _within_range(factor: Array2D, order: Array, reg: float) -> Callable[[Array2D], Array2D]:
     """In this `order`, `G = F Fᵀ` for the tall `factor`. So for `b = F c`, `x = F (FᵀF + reg)⁻¹ c`."""
-    size, rank = factor.shape
-    q, r = scipy.linalg.qr(np.vstack([factor, np.sqrt(reg) * np.eye(rank)]), overwrite_a=True, mode="economic")
+    rank = factor.shape[1]
+    r = scipy.linalg.qr(np.vstack([factor, np.sqrt(reg) * np.eye(rank)]), overwrite_a=True, mode="raw")[1]
 
     def solve(b: Array2D) -> Array2D:
         c = scipy.linalg.solve_triangular(factor[:rank], b[order[:rank]], lower=True)
-        return (q[:size] @ scipy.linalg.solve_triangular(r, c, trans="T"))[np.argsort(order)]
+        return (factor @ scipy.linalg.cho_solve((r, False), c))[np.argsort(order)]
 
     return solve
 
 
-def definite_solver(matrix: Array2D) -> Callable[[Vector], Vector]:
-    """A rough solution for Newton's method, with the least damping that lets a Cholesky factor through."""
+def definite_solver(matrix: Array2D) -> Callable[[Array], Array]:
+    """By a Cholesky factor, with the least damping that lets one through."""
     diagonal = np.where(matrix.diagonal() > 0, matrix.diagonal(), 1.0)
     for damping in 10.0 ** np.arange(-15, 1):
-        factor, failure = lapack.dpotrf((matrix + np.diag(damping * diagonal)).T, 1, clean=0, overwrite_a=1)
+        damped = matrix.copy()
+        damped.flat[:: len(matrix) + 1] += damping * diagonal
+        factor, failure = lapack.dpotrf(damped.T, 1, clean=0, overwrite_a=1)
         if not failure:
             break
     return lambda b: lapack.dpotrs(factor, b, 1)[0]

@@ -39,9 +39,8 @@ def centre_inputs(design: Convolution, weights: Array | None, counted: Array | N
     start = min(used[0] + design.shift - design.taps + 1, 0)
     signals = design.excerpt(start, max(used[-1] + design.shift + 1, design.signals.shape[2]))
     signals -= (first + drift)[:, None]
-    scale = 2.0 ** round(math.log2(deviation or 1.0))
     return dataclasses.replace(
-        design, signals=signals, shift=int(design.shift - start), means=first + drift, bias_scale=scale
+        design, signals=signals, shift=int(design.shift - start), means=first + drift, bias_scale=deviation or 1.0
     )
 
 

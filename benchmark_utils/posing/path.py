@@ -1,5 +1,6 @@
 """Every fold's fit along a grid of weights, and how well they predict what they left out."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, Protocol
@@ -32,8 +33,9 @@ class Solver(Protocol):
 
 
 class Point(NamedTuple):
-    # The share of the held-out deviance that is left.
+    # The share of the deviance that is left on the held-out data, and on those that were fitted.
     unexplained: float
+    unfitted: float
     # How hard the data pull against the penalty. NaN if the solver did not get there.
     pull: float
 
@@ -48,6 +50,9 @@ class Path:
         self._solver, self._last_resort, self._is_warm = solver, last_resort, True
         self._fits: dict[int, Sequence[Vector]] = {}
         self.points: dict[int, Point] = {}
+        # The share of a fold's training data that its unknowns cannot take up.
+        counted = problem.design.output_shape[1] if problem.weights is None else np.count_nonzero(problem.weights)
+        self._spare = 1 - problem.x0.size / len(problem.loss.targets) / (counted * (1 - folds[0].share if folds else 1))
 
         f = folds[0].training if folds else problem.prepare()
         cost, step, fall = _gradient_step(f, f.x0)
@@ -66,39 +71,56 @@ class Path:
 
     @property
     def best(self) -> int:
-        return min(self.points, key=lambda place: (self.points[place].unexplained, -place))
+        """The best on held-out data, unless one that is about as good there shows that it leaves signal unfitted.
+
+        That happens where no stretch can be foretold from the others, as in a sweep through the frequencies.
+        """
+        least = min(point.unexplained for point in self.points.values())
+        close = {
+            place: point for place, point in self.points.items() if not point.unexplained > least + 0.1 * abs(least)
+        }
+        # By generalised cross-validation, the noise is at most the least that is unfitted, over `_spare²`.
+        noise = (
+            max(min(point.unfitted for point in close.values()), 0.0) / self._spare**2 if self._spare > 0 else math.inf
+        )
+        return min(close, key=lambda place: (close[place].unfitted > 3 * noise, close[place].unexplained, -place))
 
     def visit(self, place: int) -> Point:
         if place not in self.points:
             nearest = min(self._fits, key=lambda known: (abs(known - place), -known), default=None)
             starts = [self._problem.x0] * len(self._folds) if nearest is None else self._fits[nearest]
             pairs, reg = zip(self._folds, starts, strict=True), self.weight(place)
-            fits, pulls = zip(*(self._fit(fold.training, reg, x) for fold, x in pairs), strict=True)
+            fits, fitted, pulls = zip(*(self._fit(fold.training, reg, x) for fold, x in pairs), strict=True)
             costs = [fold.held_out.value(x) for fold, x in zip(self._folds, fits, strict=True)]
-            left = 1 - self._score(np.average(costs, weights=[fold.share for fold in self._folds]))
-            self.points[place] = Point(left if left < math.inf else math.inf, sum(pulls))
+            means = np.average([costs, fitted], axis=1, weights=[fold.share for fold in self._folds])
+            unexplained, unfitted = (np.nan_to_num(1 - self._score(cost), nan=math.inf) for cost in means)
+            self.points[place] = Point(float(unexplained), float(unfitted), sum(pulls))
             self._fits = {
                 known: xs for known, xs in (self._fits | {place: fits}).items() if known in (self.best, place)
             }
         return self.points[place]
 
-    def _fit(self, training: Model, reg: float, start: Vector) -> tuple[Vector, float]:
+    def _fit(self, training: Model, reg: float, start: Vector) -> tuple[Vector, float, float]:
+        """The fit, the data term there, and its pull."""
         problem, f = self._problem, training.replace(reg=reg, x0=start if self._is_warm else self._problem.x0)
-        x, due, pull, error = f.x0, 1, 0.0, 0.0
-        iterates, judge = iter(self._solver.iterate(f)), f.replace(dual=f.dual.copy())
+        x, due, judge = f.x0, 1, f.replace(dual=f.dual.copy())
         most_passes = problem.passes + (_MOST_PASSES if self._is_warm else math.inf)
-        for count, iterate in enumerate(iterates, 1):
-            if (is_last := count >= _MOST_ITERATIONS or problem.passes > most_passes) or count == due:
-                earlier, x, due = x, problem.feasible(np.array(iterate)), math.ceil(1.4 * count)
-                gradient, is_still = judge.data_term(x)[1], count > 1 and norm(x - earlier) <= 1e-13 * norm(x)
-                pull, error = pull_on(problem, x, gradient), 0.0 if is_still else imbalance(problem, judge, x, gradient)
+        iterates = iter(self._solver.iterate(f))
+        # A solver may end by itself, even before its first iterate.
+        for count, iterate in enumerate(itertools.chain(iterates, itertools.repeat(None)), 1):
+            is_last = iterate is None or count >= _MOST_ITERATIONS or problem.passes > most_passes
+            if is_last or count == due:
+                earlier, x = x, x if iterate is None else problem.feasible(np.array(iterate))
+                (cost, gradient), due = judge.data_term(x), math.ceil(1.4 * count)
+                is_still = count > 1 and norm(x - earlier) <= 1e-13 * norm(x)
+                error = 0.0 if is_still else imbalance(problem, judge, x, gradient)
                 if is_last or error <= _IMBALANCE:
                     break
         finish(f, iterates)
         if error > _LOST and self._last_resort and self._is_warm:
             self._solver, self._is_warm = self._last_resort(), False
             return self._fit(training, reg, start)
-        return x, pull if error <= _LOST else math.nan
+        return x, cost, pull_on(problem, x, gradient) if error <= _LOST else math.nan
 
 
 def _gradient_step(f: Model, x: Vector) -> tuple[float, Vector, float]:

@@ -5,13 +5,15 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.driver.choice import fastest_solver, last_resort
 from benchmark_utils.model import Model
 from benchmark_utils.operators.convolution import Convolution
 from benchmark_utils.operators.gram import LARGEST_DENSE
 from benchmark_utils.posing.folds import kernel_folds, row_folds
-from benchmark_utils.posing.path import STRIDE, Path, Solver
+from benchmark_utils.posing.path import STRIDE, Path, Point, Solver
 from benchmark_utils.problem import Problem
 
 # The strides that may pass without a gain, and that may be taken in one direction.
@@ -40,14 +42,15 @@ def cross_validate(
 
     if isinstance(problem.design, Convolution):
         folds = list(kernel_folds(problem, count, trial_starts, 10 * solver.horizon))
-        resort = last_resort(problem)
+        resort = last_resort(problem, name)
         resort = resort if resort and resort.passes * problem.design.nanoseconds < _AFFORDABLE else None
     else:
         folds = list(row_folds(problem, prepare))
     path = Path(problem, folds, solver, resort and (lambda: make_solver(resort.solver, problem)))
     if not path.can_choose:
         return Choice(path.weight(-12 * STRIDE), None)
-    _search(path, problem)
+    with np.errstate(all="ignore"):
+        _search(path, problem)
     places = sorted(path.points, reverse=True)
     scores = [1 - path.points[place].unexplained for place in places]
     return Choice(path.weight(path.best), {"reg": list(map(path.weight, places)), "test_score": scores})
@@ -62,24 +65,25 @@ def _search(path: Path, problem: Problem) -> None:
         _walk(path, problem, STRIDE, math.inf)
     for stride in (STRIDE // 2, STRIDE // 4):
         for place in (path.best + stride, path.best - stride):
-            if min(path.points) < place < max(path.points) and not _is_exact(path, problem):
+            if min(path.points) < place < max(path.points) and not _is_clean(path.points[path.best], problem):
                 path.visit(place)
 
 
 def _walk(path: Path, problem: Problem, stride: int, at_least_to: float) -> None:
-    least, earlier_pull, idle = math.inf, math.inf, 0
     # Fitting one more unknown to noise would change a kernel's score a hundred times as much.
-    trifle = 0.01 / problem.design.output_shape[1] if problem.is_mean else 0.01
-    for place in range(0, stride * _MOST_STRIDES, stride):
-        left, pull = path.visit(place)
+    trifle, idle = 0.01 / problem.design.output_shape[1] if problem.is_mean else 0.01, 0
+    point = path.visit(0)
+    for place in range(stride, stride * _MOST_STRIDES, stride):
+        best, earlier, point = path.points[path.best], point, path.visit(place)
+        is_gain = point.unexplained < (1 - trifle) * best.unexplained or point.unfitted < best.unfitted / 3
         # While the penalty holds `x` in its place, a lighter one pulls as hard, and the walk has not begun.
-        is_held = stride < 0 and pull > 0.7 * earlier_pull
-        idle = 0 if left < (1 - trifle) * least else idle + (not is_held)
-        least, earlier_pull = min(left, least), pull
-        if _is_exact(path, problem) or (idle and left > 2 * least) or (idle >= _PATIENCE and place <= at_least_to):
+        is_held = stride < 0 and point.pull > 0.7 * earlier.pull
+        idle = 0 if is_gain and path.best == place else idle + (not is_held)
+        is_ruined = idle and point.unexplained > 2 * best.unexplained
+        if _is_clean(point, problem) or is_ruined or (idle >= _PATIENCE and place <= at_least_to):
             return
 
 
-def _is_exact(path: Path, problem: Problem) -> bool:
-    """An image's solvers would take long over the last digits."""
-    return path.points[path.best].unexplained < (1e-13 if problem.is_mean else 1e-9)
+def _is_clean(point: Point, problem: Problem) -> bool:
+    """Whether nothing is left that a lighter weight could fit, or none that the solver would fit in good time."""
+    return point.unfitted < (1e-6 if math.isnan(point.pull) else 1e-13 if problem.is_mean else 1e-9)
