@@ -20,7 +20,7 @@ from benchmark_utils.problem import Problem
 # Near the fewest measurements that determine an image, a larger share would be missed.
 _SHARE_OF_ROWS = 0.08
 # More held-out rows than this hardly change the choice.
-_ENOUGH_ROWS = 300
+_ENOUGH_ROWS = 150
 
 
 class Fold(NamedTuple):

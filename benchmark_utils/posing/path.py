@@ -1,14 +1,15 @@
 """Every fold's fit along a grid of weights, and how well they predict what they left out."""
 
+import copy
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from benchmark_utils.compiler.arrays import Vector
-from benchmark_utils.driver.run import finish
+from benchmark_utils.driver.run import Solver, finish
 from benchmark_utils.linalg.vectors import dot, norm
 from benchmark_utils.model import Model
 from benchmark_utils.posing.folds import Fold
@@ -22,14 +23,6 @@ STRIDE = 4
 _IMBALANCE, _MOST_ITERATIONS, _MOST_PASSES = 0.03, 400, 2000
 # A fit that ends above this has hardly felt its weight.
 _LOST = 0.3
-
-
-class Solver(Protocol):
-    problem: Problem
-    horizon: float
-
-    def prepare_model(self) -> Model: ...
-    def iterate(self, f: Model) -> Iterator[Vector]: ...
 
 
 class Point(NamedTuple):
@@ -49,6 +42,7 @@ class Path:
         self._problem, self._folds, self._score = problem, folds, Score(problem)
         self._solver, self._last_resort, self._is_warm = solver, last_resort, True
         self._fits: dict[int, Sequence[Vector]] = {}
+        self._start = problem.x0
         self.points: dict[int, Point] = {}
         # The share of a fold's training data that its unknowns cannot take up.
         counted = problem.design.output_shape[1] if problem.weights is None else np.count_nonzero(problem.weights)
@@ -85,10 +79,16 @@ class Path:
         )
         return min(close, key=lambda place: (close[place].unfitted > 3 * noise, close[place].unexplained, -place))
 
+    def restarted(self, x: Vector) -> "Path":
+        """The same grid and folds with nothing known, but for a guess `x`."""
+        path = copy.copy(self)
+        path.points, path._fits, path._start = {}, {}, x
+        return path
+
     def visit(self, place: int) -> Point:
         if place not in self.points:
             nearest = min(self._fits, key=lambda known: (abs(known - place), -known), default=None)
-            starts = [self._problem.x0] * len(self._folds) if nearest is None else self._fits[nearest]
+            starts = [self._start] * len(self._folds) if nearest is None else self._fits[nearest]
             pairs, reg = zip(self._folds, starts, strict=True), self.weight(place)
             fits, fitted, pulls = zip(*(self._fit(fold.training, reg, x) for fold, x in pairs), strict=True)
             costs = [fold.held_out.value(x) for fold, x in zip(self._folds, fits, strict=True)]

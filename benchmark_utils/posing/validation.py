@@ -9,11 +9,13 @@ import numpy as np
 
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.driver.choice import fastest_solver, last_resort
+from benchmark_utils.driver.monitor import run_to_optimum
+from benchmark_utils.driver.run import Solver
 from benchmark_utils.model import Model
 from benchmark_utils.operators.convolution import Convolution
 from benchmark_utils.operators.gram import LARGEST_DENSE
 from benchmark_utils.posing.folds import kernel_folds, row_folds
-from benchmark_utils.posing.path import STRIDE, Path, Point, Solver
+from benchmark_utils.posing.path import STRIDE, Path, Point
 from benchmark_utils.problem import Problem
 
 # The strides that may pass without a gain, and that may be taken in one direction.
@@ -50,30 +52,36 @@ def cross_validate(
     if not path.can_choose:
         return Choice(path.weight(-12 * STRIDE), None)
     with np.errstate(all="ignore"):
-        _search(path, problem)
+        _search(path, problem, 0)
+        # Measurements that are only just enough lead past local minima together, but not with a fold left out.
+        if not problem.is_convex and (left := path.points[path.best].unexplained) > 1e-6:
+            whole = make_solver(name, dataclasses.replace(problem, reg=path.weight(-7 * STRIDE)))
+            guided = path.restarted(run_to_optimum(whole, None, math.inf, {"passes": 4000}).x)
+            _search(guided, problem, -2 * STRIDE)
+            path = guided if guided.points[guided.best].unexplained < left / 2 else path
     places = sorted(path.points, reverse=True)
     scores = [1 - path.points[place].unexplained for place in places]
     return Choice(path.weight(path.best), {"reg": list(map(path.weight, places)), "test_score": scores})
 
 
-def _search(path: Path, problem: Problem) -> None:
+def _search(path: Path, problem: Problem, first: int) -> None:
     """Walk down until the score has turned, or else up; then halve the stride around the best."""
     scales = problem.design.column_scales()[: problem.design.size]
     # A faint channel comes in only under a lighter weight, however long the score has been level.
-    _walk(path, problem, -STRIDE, STRIDE * (2 * math.log10(scales.min() / scales.max()) - 1))
-    if path.best == 0:
-        _walk(path, problem, STRIDE, math.inf)
+    _walk(path, problem, first, -STRIDE, STRIDE * (2 * math.log10(scales.min() / scales.max()) - 1))
+    if path.best == first:
+        _walk(path, problem, first, STRIDE, math.inf)
     for stride in (STRIDE // 2, STRIDE // 4):
         for place in (path.best + stride, path.best - stride):
             if min(path.points) < place < max(path.points) and not _is_clean(path.points[path.best], problem):
                 path.visit(place)
 
 
-def _walk(path: Path, problem: Problem, stride: int, at_least_to: float) -> None:
+def _walk(path: Path, problem: Problem, first: int, stride: int, at_least_to: float) -> None:
     # Fitting one more unknown to noise would change a kernel's score a hundred times as much.
     trifle, idle = 0.01 / problem.design.output_shape[1] if problem.is_mean else 0.01, 0
-    point = path.visit(0)
-    for place in range(stride, stride * _MOST_STRIDES, stride):
+    point = path.visit(first)
+    for place in range(first + stride, first + stride * _MOST_STRIDES, stride):
         best, earlier, point = path.points[path.best], point, path.visit(place)
         is_gain = point.unexplained < (1 - trifle) * best.unexplained or point.unfitted < best.unfitted / 3
         # While the penalty holds `x` in its place, a lighter one pulls as hard, and the walk has not begun.
