@@ -4,9 +4,11 @@ import re
 
 import numpy as np
 import pytest
+import scipy.signal
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics import r2_score
 
-from benchmark_utils.scoring.stationarity import Stationarity
+from benchmark_utils.scoring.optimality import Optimality
 from deconv_phase import load_dataset, run_solver, solve
 from tests.helpers import ROOT, TINY, TINY_IMAGE, as_matrix, optimum, pose, run
 
@@ -94,12 +96,12 @@ def test_zero_targets_give_a_zero_kernel(rng, tmp_path, solver):
 
 @pytest.mark.parametrize("solver", ["PAMO", "AMO", "GD"])
 def test_few_iterates_are_checked_and_few_are_wasted(monkeypatch, solver):
-    checks, check = [], Stationarity.__call__
+    checks, check = [], Optimality.__call__
     with monkeypatch.context() as counted:
-        counted.setattr(Stationarity, "__call__", lambda self, x: checks.append(1) or check(self, x))
+        counted.setattr(Optimality, "__call__", lambda *arguments: checks.append(1) or check(*arguments))
         fit = solve("digits[n_signals=2]", solver)
     iterations, needed = fit.trace["iteration"].iloc[-1], fit.trace.query("stationarity <= 1e-8")["iteration"].iloc[0]
-    assert len(checks) <= 3 + iterations / 25
+    assert 0 < len(checks) <= 3 + iterations / 25
     assert iterations <= 1.25 * needed + 1
 
 
@@ -138,9 +140,15 @@ def test_a_callback_sees_each_sample_and_may_stop_the_run():
         run_solver("AMO", problem, lambda sample: 1 / (2 - sample.iteration))
 
 
-def test_the_documented_examples_run():
-    names = {}
-    for code in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL):
-        exec(code, names)
-    assert_allclose(names["fit"].x.ravel()[:3], [1, 0.5, -0.3], atol=0.03)
+def test_the_documented_examples_run(rng):
+    first, recording, watching = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    exec(first + watching, names := {})
+    assert_allclose(names["fit"].x.ravel()[:3], [1, 0.5, -0.3], atol=1e-5)
     assert len(names["values"]) == 6
+
+    stimuli = scipy.signal.lfilter([1], [1, -0.9], rng.normal(size=(7, 600, 8)), axis=1)
+    kernel = rng.normal(size=(1, 1, 8, 2)) * np.hanning(40)[:, None, None]
+    clean = scipy.signal.fftconvolve(stimuli[..., None], kernel, axes=1)[:, :600].sum(axis=2)
+    exec(recording, names := {"stimuli": list(stimuli), "responses": list(rng.normal(clean, 2 * clean.std()))})
+    assert len(recording.splitlines()) == 5 and np.isnan(names["predicted"][:39]).all()
+    assert r2_score(clean[-1, 39:], names["predicted"][39:]) > 0.85
