@@ -1,13 +1,15 @@
 """The user's matrix, and what was observed through it."""
 
 import dataclasses
+import functools
 from typing import Any
 
 import numpy as np
 
 from benchmark_utils.adapter.dataset import ProblemDataset
+from benchmark_utils.adapter.direct import make_solver
 from benchmark_utils.adapter.parameters import COUNT, SOURCE, one_of, optional
-from benchmark_utils.compiler.arrays import Array
+from benchmark_utils.compiler.arrays import Array, Vector
 from benchmark_utils.data.arrays import describe, read_array
 from benchmark_utils.data.images import is_picture, load_image
 from benchmark_utils.data.sizes import require_room_for_image
@@ -18,7 +20,8 @@ from benchmark_utils.losses import Amplitude, Intensity, Squared
 from benchmark_utils.operators.base import Design
 from benchmark_utils.operators.complex_field import ComplexField
 from benchmark_utils.operators.matrix import Matrix
-from benchmark_utils.posing.validation import Choice
+from benchmark_utils.posing.units import huber_width_for
+from benchmark_utils.posing.validation import Choice, cross_validate
 from benchmark_utils.problem import Problem
 
 
@@ -63,17 +66,21 @@ class Dataset(ProblemDataset):
             return self.pose(design, Squared(rows), truth, weights=weights, title=title)
         loss = Intensity(observed) if self.model == "intensity" else Amplitude.of_intensities(observed)
         x0 = start(self.init, design, observed, self.random_generator(), weights)
-        return self.pose(design, loss, truth, x0, weights=weights, title=title)
 
-    def choose_reg(self, problem: Problem) -> Choice:
-        """A start may be random, and the choice must not follow the repetition."""
-        if self._choice is None:
-            if self.model != "linear":
-                intensities = problem.loss.targets[0] ** (1 if self.model == "intensity" else 2)
-                x0 = start(self.init, problem.design, intensities, np.random.default_rng(0), problem.weights)
-                problem = dataclasses.replace(problem, x0=problem.feasible(x0))
-            self._choice = super().choose_reg(problem)
-        return self._choice
+        # A start may be random, and the defaults must not follow the repetition.
+        @functools.cache
+        def usual_start() -> Vector:
+            return start(self.init, design, observed, np.random.default_rng(0), weights)
+
+        def choose(problem: Problem) -> Choice:
+            if self._choice is None:
+                self._choice = cross_validate(
+                    dataclasses.replace(problem, x0=problem.feasible(usual_start())), make_solver
+                )
+            return self._choice
+
+        defaults: dict[str, Any] = {"default_reg": choose, "default_width": lambda: huber_width_for(usual_start())}
+        return self.pose(design, loss, truth, x0, weights=weights, title=title, **defaults)
 
     def _read(self) -> tuple[Design, Array, Array | None, Array | None]:
         if self.matrix is None or self.observed is None:

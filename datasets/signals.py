@@ -20,6 +20,7 @@ from benchmark_utils.adapter.parameters import (
 )
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.data.arrays import describe
+from benchmark_utils.data.containers import column_names
 from benchmark_utils.data.recordings import Recording, read_recording
 from benchmark_utils.data.sizes import require_room_for_kernel
 from benchmark_utils.data.synthesis import one_hot
@@ -27,8 +28,7 @@ from benchmark_utils.data.trials import Trials, Window
 from benchmark_utils.errors import BadInput
 from benchmark_utils.losses import Logistic, Loss, Multinomial, Poisson, Squared
 from benchmark_utils.operators.convolution import Convolution
-from benchmark_utils.posing.validation import Choice, cross_validate
-from benchmark_utils.problem import Problem
+from benchmark_utils.posing.validation import cross_validate
 
 
 class Dataset(ProblemDataset):
@@ -73,9 +73,6 @@ class Dataset(ProblemDataset):
         del self._statement
         return self.pose(**statement) if statement else {"problem": None}
 
-    def choose_reg(self, problem: Problem) -> Choice:
-        return cross_validate(problem, make_solver, self.folds, self._trial_starts)
-
     @functools.cached_property
     def _statement(self) -> dict[str, Any]:
         """The arguments of `pose`."""
@@ -90,9 +87,10 @@ class Dataset(ProblemDataset):
 
         window = Window(self.taps, self.shift, self.edges == "drop")
         trials = Trials(recording.lengths, window.gap)
-        self._trial_starts = trials.starts()
         cause = f"{name} with taps={self.taps} and {outputs} outputs"
-        require_room_for_kernel(*trials.shape, channels, self.taps, outputs, cause)
+        require_room_for_kernel(
+            *trials.shape, channels, self.taps, outputs, cause, self.folds if self.reg is None else 0
+        )
         split = trials.split(self._weights(recording, trials, window), self.holdout)
         loss = self._loss(trials.lay_out(targets), split, classes)
         signals = trials.lay_out(recording.inputs, by_signal=True)
@@ -100,9 +98,11 @@ class Dataset(ProblemDataset):
         return split | {
             "design": design,
             "loss": loss,
+            "default_reg": lambda problem: cross_validate(problem, make_solver, self.folds, trials.starts()),
             "title": f"A kernel of {self.taps:,} taps from {name} to {describe(self.targets, 'targets')}",
             "rate": self.rate or recording.rate,
             "shift": self.shift,
+            "channels": column_names(self.inputs),
             "drops_edges": window.drops_edges,
             "has_output_axis": recording.has_output_axis,
         }

@@ -1,6 +1,7 @@
 """The normal equations, solved directly."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Iterator
 
@@ -9,6 +10,7 @@ import numpy as np
 from benchmark_utils.adapter.needs import CONVOLUTION, LEAST_SQUARES, SMOOTH, Need
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.arrays import Vector
+from benchmark_utils.driver.leftovers import forget_properties
 from benchmark_utils.linalg.vectors import dot
 from benchmark_utils.methods.normal_equations import ridge_inverse
 from benchmark_utils.model import ROUNDING, Model
@@ -30,8 +32,9 @@ class Solver(IterativeSolver):
     test_config = {"dataset": {"name": "simulated", "loss": "squared"}}
 
     def iterate(self, f: Model) -> Iterator[Vector]:
-        normal, weight = self.gram_matrix(f)
-        inverse = ridge_inverse(normal, f.reg / weight)
+        gram = f if isinstance(f.operator, DenseNormal) else self.levelled
+        assert isinstance(gram.operator, DenseNormal)
+        inverse = ridge_inverse(gram.operator, f.reg / gram.weight)
         x, g = f.x0, f.gradient(f.x0)
         p = inverse(g)
         fall = first = dot(g, p)
@@ -42,13 +45,18 @@ class Solver(IterativeSolver):
             earlier, fall = fall, dot(g, z := inverse(g))
             p = z + fall / earlier * p
 
-    def gram_matrix(self, f: Model) -> tuple[DenseNormal, float]:
-        """And its weight in `f`. Weights that change too often to be part of it are levelled, or else left out."""
-        weights = self.problem.weights
-        for level in [] if weights is None or isinstance(f.operator, DenseNormal) else [np.sign(weights), None]:
-            count = self.problem.design.output_shape[1] if level is None else level.sum()
-            f = dataclasses.replace(self.problem, weights=level, weight=1 / count).prepare(horizon=math.inf)
+    @functools.cached_property
+    def levelled(self) -> Model:
+        """For weights that change too often to be part of a Gram matrix: they are made equal, or else left out."""
+        problem = self.problem
+        assert problem.weights is not None
+        for weights in (np.sign(problem.weights), None):
+            count = problem.design.output_shape[1] if weights is None else weights.sum()
+            f = dataclasses.replace(problem, weights=weights, weight=1 / count).prepare(horizon=math.inf)
             if isinstance(f.operator, DenseNormal):
                 break
-        assert isinstance(f.operator, DenseNormal)
-        return f.operator, f.weight
+        return f
+
+    def reset(self) -> None:
+        super().reset()
+        forget_properties(self)

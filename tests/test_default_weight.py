@@ -1,7 +1,10 @@
 """`reg=None` on noisy recordings and measurements, against the truth and scikit-learn's cross-validation."""
 
+import itertools
+
 import numpy as np
 import pytest
+import scipy.fft
 import scipy.ndimage
 import scipy.signal
 from hypothesis import given
@@ -13,11 +16,13 @@ from sklearn.model_selection import KFold, PredefinedSplit, cross_val_predict
 
 from benchmark_utils.data.images import sized_image
 from benchmark_utils.data.synthesis import with_noise
+from benchmark_utils.losses import Loss
+from benchmark_utils.operators.convolution import Convolution
 from benchmark_utils.posing.folds import stretches
 from deconv_phase import solve
 from scripts.default_weight import kernels, matrices
 from scripts.default_weight.case import Case, error_from, errors
-from tests.helpers import lagged, pose, run
+from tests.helpers import DATASETS, lagged, optimum, pose, run
 
 
 def response(x, kernel):
@@ -127,7 +132,8 @@ def test_folds_share_out_every_sample_and_keep_trials_whole(lengths, count, seed
     members = [lo + np.flatnonzero(weights[lo:hi]) for lo, hi in folds]
     assert len(folds) == min(count, weights.sum()) and all(map(len, members))
     assert np.concatenate(members).tolist() == np.flatnonzero(weights).tolist()
-    if len(set(trial[weights])) >= count:
+    assert max(map(len, members)) <= np.ceil(weights.sum() / min(count - 0.5, 2))
+    if len(set(trial[weights])) >= count and np.bincount(trial[weights]).max() <= weights.sum() / 6:
         assert sum(len(set(trial[own])) for own in members) == len(set(trial[weights]))
 
 
@@ -136,6 +142,92 @@ def test_a_class_seen_in_one_stretch_alone_does_not_decide(rng):
     labels = np.where(np.arange(1500) == 20, 2, np.convolve(x, [2, 1])[:1500] > rng.logistic(size=1500))
     fit = solve("signals", inputs=x, targets=labels, taps=2, loss="multinomial")
     assert_allclose(fit.x[1, 0] - fit.x[0, 0], [2, 1], atol=0.3)
+
+
+def test_neurons_that_fire_once_do_not_take_the_penalty_from_the_others(rng):
+    x, kernel = rng.normal(size=(1500, 1)), np.hanning(30)[None] / 30
+    counts = np.column_stack([rng.poisson(np.exp(response(x, kernel))), np.eye(1500)[:, 200::300]])
+    default, light = (solve("signals", inputs=x, targets=counts, taps=30, loss="poisson", reg=r) for r in (None, 1e-6))
+    assert error_from(kernel)(default.x[0]) < error_from(kernel)(light.x[0]) and abs(default.x[1:]).max() < 0.1
+
+
+@pytest.mark.parametrize("loss", ["poisson", "logistic"])
+@pytest.mark.parametrize("events", [[1000], [1100, 1110, 1120]])
+def test_a_few_events_together_show_no_kernel(rng, loss, events):
+    fit = solve("signals", inputs=rng.normal(size=5000), targets=np.isin(np.arange(5000), events), loss=loss)
+    assert fit.path is None and fit.metrics["score"] < 0.05
+
+
+def test_scraps_beside_a_long_trial_do_no_harm(rng):
+    xs, kernel = [rng.normal(size=(n, 1)) for n in (5000, 40, 40, 40, 40)], waves(rng, 1, 32)
+    ys = [with_noise(response(x, kernel), 5, rng) for x in xs]
+    assert against_the_best("signals", error_from(kernel), inputs=xs, targets=ys) < 1.3
+
+
+def test_a_loud_output_does_not_decide_for_a_quiet_one(rng):
+    x, kernel = rng.normal(size=(3000, 1)), waves(rng, 1, 32)
+    fit = solve("signals", inputs=x, targets=np.c_[response(x, kernel), 1000 * rng.normal(size=3000)])
+    assert error_from(kernel)(fit.x[0]) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("matrix", "signal", "penalty"),
+    [
+        *itertools.product(["identity", "cosines"], ["spikes", "rough", "picture"], ["l2", "l1", "tv"]),
+        *zip(3 * ["gaussian"], ["spikes", "rough", "picture"], ["l1", "l2", "tv"], strict=True),
+    ],
+)
+def test_a_clean_square_system_stays_exact(rng, matrix, signal, penalty):
+    H = {
+        "identity": np.eye(196),
+        "cosines": scipy.fft.dct(np.eye(196), axis=0),
+        "gaussian": rng.normal(size=(196, 196)),
+    }
+    x = {"spikes": np.arange(196) % 20 == 5, "rough": rng.normal(size=196), "picture": sized_image("camera", 14)}
+    H, x = H[matrix], 1.0 * x[signal]
+    fit = solve("measurements", matrix=H, observed=H @ x.ravel(), width=x.shape[-1], model="linear", penalty=penalty)
+    assert error_from(x)(fit.x) < 0.01
+
+
+def test_a_trial_for_each_class(rng):
+    means = rng.normal(size=(5, 1, 6))
+    x, new = (rng.normal(means, 2, (5, 40, 6)) for _ in range(2))
+    labels = np.repeat(np.arange(5), 40).reshape(5, 40)
+    fits = [solve("signals", inputs=x, targets=labels, taps=4, loss="multinomial", reg=reg) for reg in (None, 1e-9)]
+    default, unpenalised = (-np.nanmean(np.log(np.diagonal(fit.predict(new), 0, 0, 2))) for fit in fits)
+    assert default < min(unpenalised / 2, np.log(5))
+
+
+def test_a_zero_weight_on_complex_measurements_keeps_them_exact(rng):
+    H, x = rng.normal(size=(200, 40)), np.where(rng.random(40) < 0.3, np.exp(6j * rng.random(40)), 0)
+    given = {"model": "linear", "field": "complex", "penalty": "l1", "weights": np.arange(200) > 0}
+    assert error_from(x)(solve("measurements", matrix=H, observed=H @ x, **given).x) < 1e-3
+
+
+class Counts(Loss):
+    """Poisson's loss with a known offset for each sample, as a user would write it: it goes below zero."""
+
+    name = "counts"
+    is_convex = has_prox = True
+
+    def evaluate(self, z, slope, lo, hi):
+        cost = 0.0
+        for i in range(lo, hi):
+            slope[0, i] = np.exp(z[0, i] + self.offsets[i]) - self.targets[0, i]
+            cost += np.exp(z[0, i] + self.offsets[i]) - self.targets[0, i] * z[0, i]
+        return cost
+
+    def curve(self, z, slope, change, out, lo, hi):
+        for i in range(lo, hi):
+            out[0, i - lo] = (slope[0, i] + self.targets[0, i]) * change[0, i]
+
+
+def test_a_users_loss_is_cross_validated(rng):
+    x, kernel, offsets = rng.normal(size=(1500, 1)), np.hanning(20)[None] / 3, np.linspace(-2, 1, 1500)
+    loss = Counts(rng.poisson(np.exp(response(x, kernel) + offsets)), offsets=offsets)
+    dataset = DATASETS["simulated"].get_instance(reg=None)
+    data = dataset.pose(Convolution(x.T[None].copy(), 20, 1500), loss)
+    assert max(data["context"].path["test_score"]) < 1 and error_from(kernel)(optimum(data["problem"])) < 0.12
 
 
 @pytest.mark.parametrize("model", ["intensity", "amplitude"])
@@ -153,7 +245,8 @@ def test_few_clean_intensities_stay_exact(rng):
 def test_the_choice_is_the_same_for_every_solver_and_repetition(rng, tmp_path):
     image, H = sized_image("phantom", 8), rng.normal(size=(300, 64))
     np.savez(tmp_path / "a.npz", H=H, y=with_noise((H @ image.ravel()) ** 2, 15, rng))
-    dataset = f"measurements[matrix='{tmp_path}/a.npz::H',observed='{tmp_path}/a.npz::y',width=8,init=random]"
+    files = f"matrix='{tmp_path}/a.npz::H',observed='{tmp_path}/a.npz::y'"
+    dataset = f"measurements[{files},width=8,init=random,penalty=huber_tv]"
     results = run("-d", dataset, "-s", "APGM", "-s", "PGM", "-r", 2, "-n", 2)
     assert set(results["reg"]) == {pose(dataset, repetition=5).reg}
     assert results["final_results"].iloc[-1]["path"]["reg"].count(results["reg"].iloc[0]) == 1

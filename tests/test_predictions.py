@@ -1,6 +1,7 @@
 """What a fit says of itself, and of new inputs; and recordings with gaps."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.special
 import soundfile
@@ -102,6 +103,9 @@ def test_what_cannot_be_predicted_is_named(rng, tmp_path):
     for inputs, message in ((np.ones((2, 50)), r"needs \(samples, 2\)"), (tmp_path / "b.wav", "16000 Hz.*8000 Hz")):
         with pytest.raises(ValueError, match=message):
             fit.predict(inputs)
+    frame = pd.DataFrame(rng.normal(size=(50, 2)), columns=["a", "b"])
+    with pytest.raises(ValueError, match="another order than the fitted ones: a, b"):
+        solve("signals", inputs=frame, targets=frame["a"], taps=1).predict(frame[["b", "a"]])
     with pytest.raises(ValueError, match="predict needs a kernel"):
         solve(TINY_IMAGE).predict(np.ones(5))
 

@@ -19,7 +19,7 @@ from benchmark_utils.penalties.catalogue import PENALTIES, make_penalty
 from benchmark_utils.penalties.restricted import Restricted
 from benchmark_utils.posing.context import Context
 from benchmark_utils.posing.statement import data_terms
-from benchmark_utils.posing.units import typical_entry
+from benchmark_utils.posing.units import huber_width_for, rough_answer
 from benchmark_utils.posing.validation import Choice, cross_validate
 from benchmark_utils.problem import Problem
 
@@ -66,7 +66,7 @@ class ProblemDataset(Checked, BaseDataset):
         *,
         weights: Array | None = None,
         held_out: Array | None = None,
-        default_reg: Callable[[Problem], float] | None = None,
+        default_reg: Callable[[Problem], float | Choice] | None = None,
         default_width: Callable[[], float] | None = None,
         **context: Any,
     ) -> dict[str, Any]:
@@ -80,7 +80,8 @@ class ProblemDataset(Checked, BaseDataset):
         problem = dataclasses.replace(problem, penalty=self._penalty(problem, default_width))
         problem, reg, path = dataclasses.replace(problem, x0=problem.feasible(problem.x0)), self.reg, None
         if reg is None:
-            reg, path = (default_reg(problem), None) if default_reg else self.choose_reg(problem)
+            choice = default_reg(problem) if default_reg else cross_validate(problem, make_solver)
+            reg, path = choice if isinstance(choice, Choice) else (choice, None)
         if truth is not None:
             truth = as_vector(np.array(truth, complex if design.is_complex else float))[: design.size]
         return {
@@ -89,15 +90,12 @@ class ProblemDataset(Checked, BaseDataset):
             "context": Context(held_out=test, unsaid=self._left_out(), path=path, **context),
         }
 
-    def choose_reg(self, problem: Problem) -> Choice:
-        return cross_validate(problem, make_solver)
-
     def _penalty(self, problem: Problem, default_width: Callable[[], float] | None) -> Penalty:
         design, parameters = problem.design, dict(self._parameters)
         if self.positive and design.is_complex:
             raise BadInput(f"{self.name}: positive=True needs a real unknown.")
         if self.penalty == "huber_tv" and self.reg is None and not self.huber_width:
-            parameters["huber_width"] = default_width() if default_width else 0.02 * typical_entry(problem)
+            parameters["huber_width"] = default_width() if default_width else huber_width_for(rough_answer(problem))
         penalty = make_penalty(self.penalty, design.shape, design.size, parameters)
         if self.positive or design.unknowns > design.size:
             return Restricted(penalty, design.size, design.unknowns - design.size, self.positive)

@@ -58,7 +58,10 @@ class IterativeSolver(ProblemSolver):
     sample: Sample
 
     def iterate(self, f: Model) -> Iterator[Vector]:
-        """Yield `x` after each iteration, for as long as `f.running`."""
+        """Yield `x` after each iteration, for as long as `f.running`.
+
+        While `reg` is being chosen, `f` is a fold of `self.problem`, with its own weights, `reg` and start.
+        """
         raise NotImplementedError
 
     def restate(self, problem: Problem) -> Problem:
@@ -74,7 +77,9 @@ class IterativeSolver(ProblemSolver):
 
     def without_weights(self, f: Model) -> Model:
         """The model in which every measurement counts alike: `f` itself, unless the problem has weights."""
-        return f if self.problem.weights is None else self.restate(self.problem).unweighted().prepare()
+        if self.problem.weights is None:
+            return f
+        return self.restate(self.problem).unweighted().prepare().replace(weight=f.weight)
 
     def solve(self, clock: Clock) -> None:
         """Run until `clock.tick` says to stop. Solvers that use no `Model` replace this and `counters`."""

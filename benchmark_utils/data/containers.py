@@ -47,6 +47,12 @@ def _from_objects(cells: Array) -> Array:
     return np.array(items).reshape(cells.shape)
 
 
+def column_names(data: Any) -> list[str]:
+    """Those of a data frame, or of the first in a list of trials."""
+    first = data[0] if isinstance(data, list | tuple) and data else data
+    return list(map(str, getattr(first, "columns", ())))
+
+
 def split_trials(data: Any) -> list[Array]:
     """The trials in a list or cell array, or none. Nested lists of equal length are rows, not trials."""
     if getattr(data, "dtype", None) == np.dtype(object) and data.size == max(data.shape, default=0):

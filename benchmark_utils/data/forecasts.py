@@ -6,6 +6,8 @@ import numpy as np
 
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.data.arrays import describe, read_array
+from benchmark_utils.data.containers import column_names
+from benchmark_utils.data.files import listed
 from benchmark_utils.data.sizes import require_room_for_kernel
 from benchmark_utils.data.synthesis import predict
 from benchmark_utils.data.trials import Trials, Window
@@ -20,6 +22,10 @@ def forecast(inputs: Any, kernel: Array, intercept: Array | None, loss: Loss, co
     x, rate, lengths = read_array(inputs, "inputs", allow_nan=True, allow_trials=True)
     if rate and context.rate and rate != context.rate:
         raise BadInput(f"{name} is sampled at {rate} Hz, but the kernel at {context.rate:g} Hz.")
+    if (names := column_names(inputs)) != context.channels and sorted(names) == sorted(context.channels) != []:
+        raise BadInput(
+            f"{name} has its columns in another order than the fitted ones: {listed(list(context.channels))}."
+        )
     if channels == 1 and x.ndim < 3 and x.size == max(x.shape):
         x = x.reshape(-1, 1)
     if x.ndim not in (2, 3) or x.shape[-1] != channels:

@@ -46,12 +46,13 @@ def require_memory(size: float, cause: str) -> None:
         raise BadInput(f"{cause} needs {size / 1e9:.3g} GB of memory; at most {available / 1e9:.3g} GB is available.")
 
 
-def require_room_for_kernel(signals: int, samples: int, channels: int, taps: int, outputs: int, cause: str) -> None:
+def require_room_for_kernel(
+    signals: int, samples: int, channels: int, taps: int, outputs: int, cause: str, folds: int = 0
+) -> None:
     """The signals and their spectra, a dozen vectors of predictions, a few dozen of the kernel, and Gram matrices."""
     floats, width = signals * (samples + 2 * taps) * 4 * channels + 14 * outputs * signals * samples, channels * taps
-    # Two for each fold and their factors, or one that is too large to keep for each.
-    floats += (20 if width <= LARGEST_DENSE else 8 if width <= LARGEST_FACTORED else 0) * width**2
-    require_memory(8 * (floats + 64 * outputs * channels * taps), cause)
+    floats += (8 * (width <= LARGEST_FACTORED) + 4 * folds * (width <= LARGEST_DENSE)) * width**2
+    require_memory(8 * (floats + (64 + 16 * folds) * outputs * width), cause)
 
 
 def require_room_for_image(pixels: int, measurements: int, matrix_entries: int, cause: str) -> None:

@@ -72,4 +72,6 @@ class Fit:
         """The expected targets, row for row: values, rates or probabilities. NaN where a window was not recorded."""
         if not self._problem.is_mean:
             raise BadInput("predict needs a kernel, as signals learns; this fit is of an image.")
+        if inputs is None:
+            raise BadInput("predict needs inputs.")
         return forecast(inputs, self.x, self.intercept, self._problem.loss, self._context)

@@ -23,6 +23,8 @@ class Context:
     # Whether a prediction needs its whole window recorded, and whether even one output's targets came in a column.
     drops_edges: bool = False
     has_output_axis: bool = False
+    # The names of the inputs' columns, if they came in a data frame.
+    channels: Sequence[str] = ()
     # Where `reg` was chosen on held-out data, each `reg` that was tried and its `test_score`.
     path: dict[str, list[float]] | None = None
     # The parameters that are not worth showing.

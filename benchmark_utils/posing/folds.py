@@ -8,19 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmark_utils.compiler.arrays import Array
+from benchmark_utils.compiler.arrays import Array, Array2D
 from benchmark_utils.model import Model
 from benchmark_utils.operators import gram
 from benchmark_utils.operators.convolution import Convolution
 from benchmark_utils.operators.shortcuts import through_gram
 from benchmark_utils.operators.weights import weighted
-from benchmark_utils.posing.centring import weighted_means
 from benchmark_utils.problem import Problem
 
 # Near the fewest measurements that determine an image, a larger share would be missed.
 _SHARE_OF_ROWS = 0.08
-# More held-out rows than this hardly change the choice.
-_ENOUGH_ROWS = 150
 
 
 class Fold(NamedTuple):
@@ -31,7 +28,7 @@ class Fold(NamedTuple):
 
 
 def stretches(weights: Array, count: int, trial_starts: Array) -> list[tuple[int, int]]:
-    """Runs of about equal size, since neighbours are not independent. They are whole trials, if there are enough."""
+    """Runs of about equal size, since neighbours are not independent. They are whole trials, if those allow it."""
     counted = np.flatnonzero(weights)
     starts = counted[np.unique(np.arange(count) * counted.size // count)]
     firsts = np.unique(np.searchsorted(counted, trial_starts))
@@ -39,38 +36,77 @@ def stretches(weights: Array, count: int, trial_starts: Array) -> list[tuple[int
     if firsts.size >= count:
         # Each start moves to the nearest trial's that leaves a trial for every fold.
         nearest = np.abs(firsts - starts[:, None]).argmin(axis=1) - np.arange(count)
-        starts = firsts[np.maximum.accumulate(nearest).clip(0, firsts.size - count) + np.arange(count)]
+        snapped = firsts[np.maximum.accumulate(nearest).clip(0, firsts.size - count) + np.arange(count)]
+        # One long trial would be predicted from scraps.
+        if np.diff(np.searchsorted(counted, snapped), append=counted.size).max() <= counted.size / min(count - 0.5, 2):
+            starts = snapped
     return list(itertools.pairwise([*starts.tolist(), int(counted[-1]) + 1]))
 
 
-def kernel_folds(problem: Problem, count: int, trial_starts: Array | None, horizon: float) -> Iterator[Fold]:
-    """The folds share one set-up. Under least squares, a training Gram matrix is the sum of the other folds'."""
+def kernel_folds(problem: Problem, count: int, trial_starts: Array | None, horizon: float) -> list[Fold]:
+    """The folds share one set-up, which is made for about `horizon` passes."""
     design, weights = problem.design, _weights(problem)
     assert isinstance(design, Convolution)
     starts = np.arange(0, weights.size, design.samples) if trial_starts is None else trial_starts
-    ranges = stretches(weights, count, starts)
-    if len(ranges) < 2:
-        return
-    designs, parts = zip(*(_excerpt(problem, design, weights, lo, hi) for lo, hi in ranges), strict=True)
-    plan = gram.plan(design, problem.weights, horizon) if problem.loss.is_quadratic else None
-    sums = (
-        [gram.sums_of(own, part.loss.targets, part.weights) for own, part in zip(designs, parts, strict=True)]
-        if plan
-        else []
-    )
-    whole = None if plan else problem.prepare()
-    for k, ((lo, hi), part) in enumerate(zip(ranges, parts, strict=True)):
-        rest = weights.copy()
-        rest[lo:hi] = 0
-        training = dataclasses.replace(problem, weights=rest, weight=1 / rest.sum())
-        share = problem.weight / part.weight
-        if plan:
-            f = training.model_through(through_gram(design, gram.added(sums[:k] + sums[k + 1 :]), plan))
-            yield Fold(f, part.model_through(through_gram(designs[k], sums[k], plan)), share)
-        elif whole and _has_every_class(training):
-            loss = weighted(problem.loss, rest)
-            f = whole.replace(loss=loss, stated_loss=loss, weight=training.weight, solves_directly=False)
-            yield Fold(f, part.prepare(), share)
+    if len(ranges := stretches(weights, count, starts)) < 2:
+        return []
+    if problem.loss.is_quadratic and (plan := gram.plan(design, problem.weights, horizon)):
+        return list(_gram_folds(problem, design, ranges, plan))
+    if problem.loss.is_quadratic:
+        return list(_weighted_folds(problem, ranges, np.zeros(weights.size, bool)))
+    targets = problem.loss.targets
+    counted = targets[:, weights > 0]
+    events = (counted != np.median(counted, axis=1, keepdims=True)).any(axis=0).sum()
+    # Where a class has a stretch to itself, only a part of that stretch can be foretold.
+    for cuts in (ranges, *(stretches(weights, finer * count, starts[:1]) for finer in (2, 4))):
+        if (is_unseen := _unseen(targets, weights, cuts)).sum() <= 0.2 * events:
+            return list(_weighted_folds(problem, cuts, is_unseen))
+    return []
+
+
+def _unseen(targets: Array2D, weights: Array, ranges: list[tuple[int, int]]) -> Array:
+    """The samples with a class or a count that the other folds never meet. They would cost without bound."""
+    is_unseen = np.zeros(weights.size, bool)
+    for lo, hi in ranges:
+        is_training = weights > 0
+        is_training[lo:hi] = False
+        for row in targets:
+            if (seen := row[is_training]).min() == seen.max():
+                is_unseen[lo:hi] |= row[lo:hi] != seen[0]
+    return is_unseen & (weights > 0)
+
+
+def _gram_folds(
+    problem: Problem, design: Convolution, ranges: list[tuple[int, int]], plan: gram.Plan
+) -> Iterator[Fold]:
+    """A training Gram matrix is the sum of the other folds'."""
+    weights, sums, totals = _weights(problem), [], []
+    for lo, hi in ranges:
+        part, span = design.within(lo, hi)
+        own = np.pad(weights[lo:hi], (lo - span.start, span.stop - hi))
+        sums.append(gram.sums_of(part, np.ascontiguousarray(problem.loss.targets[:, span]), own))
+        totals.append(own.sum())
+
+    def model(folds: list[int]) -> Model:
+        f = problem.model_through(through_gram(design, gram.added([sums[k] for k in folds]), plan))
+        return f.replace(weight=1 / sum(totals[k] for k in folds), reg=0.0)
+
+    for k, total in enumerate(totals):
+        yield Fold(model([other for other in range(len(sums)) if other != k]), model([k]), total / sum(totals))
+
+
+def _weighted_folds(problem: Problem, ranges: list[tuple[int, int]], is_unscored: Array) -> Iterator[Fold]:
+    whole = problem.prepare()
+
+    def model(weights: Array) -> Model:
+        loss = weighted(problem.loss, weights)
+        return whole.replace(loss=loss, stated_loss=loss, weight=1 / weights.sum(), reg=0.0, solves_directly=False)
+
+    for lo, hi in ranges:
+        rest, own = _weights(problem), _weights(problem)
+        rest[lo:hi] = own[:lo] = own[hi:] = own[is_unscored] = 0
+        if own.any():
+            yield Fold(model(rest), model(own), own.sum() * problem.weight)
 
 
 def row_folds(problem: Problem, prepare: Callable[[Problem], Model]) -> Iterator[Fold]:
@@ -78,28 +114,18 @@ def row_folds(problem: Problem, prepare: Callable[[Problem], Model]) -> Iterator
     weights = _weights(problem)
     counted = np.random.default_rng(0).permutation(np.flatnonzero(weights))
     size = math.ceil(_SHARE_OF_ROWS * counted.size)
-    for start in range(0, min(_ENOUGH_ROWS, counted.size) if counted.size > 1 else 0, size):
+    # More rows hardly change the choice. Local minima make each fold's score less sure.
+    enough = 150 if problem.is_convex else 300
+    for start in range(0, min(enough, counted.size) if counted.size > 1 else 0, size):
         own, rows = np.zeros(weights.size), counted[start : start + size]
         own[rows] = weights[rows]
         share = own.sum() / weights.sum()
         training = dataclasses.replace(problem, weights=weights - own, weight=problem.weight / (1 - share))
-        held_out = dataclasses.replace(problem, weights=own, weight=problem.weight / share)
+        held_out = dataclasses.replace(problem, weights=own, weight=problem.weight / share, reg=0.0)
         yield Fold(prepare(training), held_out.prepare(), share)
 
 
 def _weights(problem: Problem) -> Array:
+    """A new array."""
     count = problem.design.output_shape[1]
     return np.ones(count) if problem.weights is None else np.resize(problem.weights, count)
-
-
-def _excerpt(problem: Problem, design: Convolution, weights: Array, lo: int, hi: int) -> tuple[Convolution, Problem]:
-    part, span = design.within(lo, hi)
-    own = np.pad(weights[lo:hi], (lo - span.start, span.stop - hi))
-    loss = problem.loss.replace(targets=np.ascontiguousarray(problem.loss.targets[:, span]))
-    return part, dataclasses.replace(problem, design=part, loss=loss, weights=own, weight=1 / own.sum())
-
-
-def _has_every_class(training: Problem) -> bool:
-    """What never occurs in training has an endless held-out cost under any weight."""
-    loss = training.loss
-    return loss.is_quadratic or np.abs(loss.best_constant(weighted_means(loss.targets, training.weights))).max() < 30

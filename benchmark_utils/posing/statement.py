@@ -16,6 +16,9 @@ def data_terms(
 ) -> tuple[Problem, Problem | None]:
     """The unpenalised problem under `weights`, and the same under the weights `held_out`."""
     weights = None if weights is None or (weights == 1).all() else weights
+    # Weights repeat. Only a scan is too large to have them written out.
+    if weights is not None and weights.size < design.output_shape[1] and not loss.is_even:
+        weights = np.resize(weights, design.output_shape[1])
     if isinstance(design, Convolution) and design.intercept:
         counted = weights if weights is None or held_out is None else weights + held_out
         design = centre_inputs(design, weights, counted)

@@ -2,15 +2,19 @@
 
 import math
 
+from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.linalg.vectors import norm
 from benchmark_utils.problem import Problem
 
 
-def typical_entry(problem: Problem) -> float:
-    """That of the start, or else of one exact gradient step on the data term."""
-    count = problem.design.size
-    if not (length := norm(problem.x0[:count])):
-        f = problem.private_ledger().prepare()
-        gradient = f.data_term(f.x0)[1]
-        length = f.first_step(f.x0, gradient) * norm(gradient)
-    return length / math.sqrt(count) or 1.0
+def rough_answer(problem: Problem) -> Vector:
+    """The start, or else one exact gradient step on the data term."""
+    if (start := problem.x0[: problem.design.size]).any():
+        return start
+    f = problem.private_ledger().prepare()
+    gradient = f.data_term(f.x0)[1]
+    return -f.first_step(f.x0, gradient) * gradient[: problem.design.size]
+
+
+def huber_width_for(x: Vector) -> float:
+    return 0.02 * (norm(x) / math.sqrt(x.size) or 1.0)

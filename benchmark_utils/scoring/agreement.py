@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from benchmark_utils.compiler.arrays import Vector
-from benchmark_utils.losses import Amplitude
+from benchmark_utils.losses import Amplitude, Loss
 from benchmark_utils.operators.base import total_loss
 from benchmark_utils.operators.weights import weighted
 from benchmark_utils.posing.centring import weighted_means
@@ -21,10 +21,21 @@ class Score:
         self._least = problem.weight * float(
             np.sum(least if weights is None or np.isscalar(least) else weights * least)
         )
+        if loss.has_prox and loss.is_convex and type(loss).__module__ != Loss.__module__:
+            self._least = min(self._least, problem.weight * _least_by_prox(problem))
         self._deviance = problem.weight * _cost_of_best_constant(problem) - self._least
 
     def __call__(self, cost: float) -> float:
         return 1 - (cost - self._least) / (self._deviance if self._deviance > 0 else math.nan)
+
+
+def _least_by_prox(problem: Problem) -> float:
+    """A user's loss need not say how low it goes. A very long proximal step finds that."""
+    f, shape = problem.private_ledger().prepare(), problem.design.output_shape
+    z = np.zeros(math.prod(shape))
+    for step in (1.0, 1e3, 1e6):
+        z = f.loss_prox(z, step / f.weight)
+    return total_loss(f.stated_loss, z.reshape(shape), np.empty(shape))
 
 
 def _cost_of_best_constant(problem: Problem) -> float:

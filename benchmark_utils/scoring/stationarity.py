@@ -22,15 +22,15 @@ class Stationarity:
         self._f, self._is_smooth = f, problem.is_smooth
         self.first_cost, gradient = f.data_term(f.x0)
         # The inverse of the curvature along the first gradient.
-        self.step = f.first_step(f.x0, gradient)
+        self._step = f.first_step(f.x0, gradient)
         at_start = norm(self.residual(f.x0, gradient))
         # A gradient that is only rounding would make every other look large.
-        rounding = ROUNDING * ((2 * abs(self.first_cost) / self.step) ** 0.5 + norm(f.x0) / self.step)
+        rounding = ROUNDING * ((2 * abs(self.first_cost) / self._step) ** 0.5 + norm(f.x0) / self._step)
         self.starts_optimal = at_start <= rounding
         self._at_start = (rounding / ROUNDING if self.starts_optimal else at_start) or 1.0
 
     def residual(self, x: Vector, data_gradient: Vector, sweeps: int = 150) -> Vector:
-        return net_force(self._f, self._is_smooth, x, data_gradient, self.step, sweeps)
+        return net_force(self._f, self._is_smooth, x, data_gradient, self._step, sweeps)
 
     def relative(self, residual: Vector) -> float:
         return norm(residual) / self._at_start
