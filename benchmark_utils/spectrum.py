@@ -37,9 +37,9 @@ def gram_bound(f: Model) -> float:
 
 
 def hessian_bounds(problem: Problem, f: Model) -> tuple[float, float]:
-    """The papers' `l` and `L`: bounds on the Hessian of a smooth convex problem, valid everywhere."""
-    upper = problem.loss.curvature_bound * gram_bound(f) + problem.reg * problem.penalty.curvature_bound
-    return problem.strong_convexity, upper or 1.0
+    """The papers' `l` and `L`: bounds on a convex problem's Hessian. A penalty that is not smooth is left out."""
+    penalty = problem.reg * problem.penalty.curvature_bound if problem.is_smooth else 0.0
+    return problem.strong_convexity, (problem.loss.curvature_bound * gram_bound(f) + penalty) or 1.0
 
 
 def data_hessian(f: Model, x: Vector) -> Callable[[Vector], Vector]:

@@ -14,8 +14,15 @@ def __getattr__(name: str) -> Any:
     """Load the benchmark on first use, which the command does not need. It need not be on the import path."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    found = importlib.util.find_spec("benchmark_utils")
+    if found and found.origin and not (Path(found.origin).parent / "compiler/jit.py").is_file():
+        raise ImportError(
+            f"{found.origin} is another benchmark's benchmark_utils, and deconv_phase needs that name. "
+            "Use each benchmark in a process of its own, started outside the other's folder."
+        )
     if "benchmark_utils" not in sys.modules:
         root = INSTALLED if INSTALLED.is_dir() else Path(__file__).parents[1]
         spec: Any = importlib.util.spec_from_file_location("benchmark_utils", root / "benchmark_utils/__init__.py")
         sys.modules["benchmark_utils"] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules["benchmark_utils"])
     return getattr(importlib.import_module("benchmark_utils.adapter.direct"), name)

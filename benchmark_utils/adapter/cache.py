@@ -1,5 +1,6 @@
 """What makes a stored result or reference out of date."""
 
+import contextlib
 import functools
 import time
 from typing import Any
@@ -62,6 +63,8 @@ def new_reference(problem: Problem, truth: Vector | None, seconds: float) -> Ref
 
 
 def stored_reference(fingerprint: str, problem: Problem, truth: Vector | None, seconds: float) -> Reference:
-    """Compute a reference once, for all solvers, processes and later runs."""
-    find = joblib.Memory(CACHE / "references", verbose=0).cache(_find, ignore=["problem", "truth"])
-    return find((code_fingerprint(), fingerprint), problem, truth, seconds)
+    """Compute a reference once, for all solvers, processes and later runs, if the cache can be written."""
+    with contextlib.suppress(OSError):
+        find = joblib.Memory(CACHE / "references", verbose=0).cache(_find, ignore=["problem", "truth"])
+        return find((code_fingerprint(), fingerprint), problem, truth, seconds)
+    return new_reference(problem, truth, seconds)

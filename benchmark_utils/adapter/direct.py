@@ -10,6 +10,7 @@ from benchopt.utils.dynamic_modules import _load_class_from_module
 from benchopt.utils.parametrized_name_mixin import _extract_options, product_param
 from benchopt.utils.run_context import RunContext
 
+from benchmark_utils import refuse_other_benchmarks
 from benchmark_utils.adapter.parameters import INTEGER, NON_NEGATIVE, POSITIVE, Checked, optional, parse
 from benchmark_utils.adapter.plain import adopt
 from benchmark_utils.adapter.preflight import refuse_namesakes
@@ -131,6 +132,7 @@ def _load(kind: str, file: Path) -> Any:
     """Load a class under the module name that the command line gives it, so that both share its compiled code."""
     if not file.is_file():
         raise BadInput(f"{file}: no such file.")
+    refuse_other_benchmarks()
     cls = _load_class_from_module(ROOT, file, kind)
     if failure := getattr(cls, "_exc", None):
         raise BadInput(f"{file} cannot be loaded: {failure!r}") from failure

@@ -22,7 +22,7 @@ def warm_up(datasets: tuple[str, ...]) -> None:
         for file in (ROOT / "solvers").glob("*.py"):
             # The run itself reports a solver that fails.
             with contextlib.suppress(Exception):
-                if "compiler.jit" in file.read_text():
+                if b"compiler.jit" in file.read_bytes():
                     run_solver(str(file), problem, lambda _: False, first=2, is_rehearsal=True)
 
 

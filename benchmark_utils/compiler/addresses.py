@@ -1,5 +1,7 @@
 """Calling compiled code by its address. A direct call would optimise the callee again inside each caller."""
 
+import functools
+import pkgutil
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +11,8 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 _ENTRY_POINTS: dict[tuple[Any, ...], int] = {}
+# What another process needs to find each of them: the function's name, and the types of its arguments.
+_ORIGINS: dict[int, tuple[str, tuple[Any, ...]]] = {}
 
 
 def address_of(function: Any, argument_types: tuple[Any, ...]) -> int:
@@ -23,8 +27,23 @@ def entry_point(function: Any, dtype: Any, example: Callable[[], tuple[Any, ...]
     """The address of a function that is compiled once for each precision, for arguments like those of `example()`."""
     key = function, np.dtype(dtype)
     if key not in _ENTRY_POINTS:
-        _ENTRY_POINTS[key] = address_of(function, tuple(map(numba.typeof, example())))
+        _ENTRY_POINTS[key] = _locate(f"{function.__module__}:{function.__name__}", tuple(map(numba.typeof, example())))
     return _ENTRY_POINTS[key]
+
+
+def _locate(name: str, argument_types: tuple[Any, ...]) -> int:
+    address = address_of(pkgutil.resolve_name(name), argument_types)
+    _ORIGINS[address] = name, argument_types
+    return address
+
+
+def reduce_with_entry(holder: Any) -> tuple[Any, ...]:
+    """The `__reduce__` of a named tuple that starts with an `entry_point`, which holds only in this process."""
+    return functools.partial(_restore, type(holder), *_ORIGINS[holder.entry]), holder[1:]
+
+
+def _restore(cls: type, name: str, argument_types: tuple[Any, ...], *others: Any) -> Any:
+    return cls(_locate(name, argument_types), *others)
 
 
 def call_address(context: Any, builder: Any, address: Any, signature: Any, arguments: Any) -> Any:

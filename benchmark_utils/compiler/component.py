@@ -67,6 +67,12 @@ class Component:
         self._concrete = _LAYOUTS[key](fields)
         self._meminfo = self._concrete._meminfo
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        # `f.x0 *= 2` assigns the same array, which compiled code shares.
+        if vars(self).get("fields", {}).get(name, value) is not value:
+            raise AttributeError(f"Compiled code would keep the old {name}. Use the copy from .replace({name}=...).")
+        super().__setattr__(name, value)
+
     def __reduce__(self) -> tuple[Any, ...]:
         others = {k: v for k, v in vars(self).items() if k not in (*self.fields, "fields", "_concrete", "_meminfo")}
         return _restore, (type(self), self.fields), others

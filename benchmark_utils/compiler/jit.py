@@ -1,5 +1,6 @@
 """The project's one `jit` decorator, with a disk cache that cannot go stale."""
 
+import contextlib
 import inspect
 import uuid
 from collections.abc import Callable
@@ -61,6 +62,10 @@ class _Cache(caching.FunctionCache):
         self._cache_file.__class__ = _Index
         # Numba numbers its data files, so two processes could give one name to different code.
         self._cache_file._data_name_pattern = f"{uuid.uuid4().hex}.{{number}}.nbc"
+
+    def _guard_against_spurious_io_errors(self) -> contextlib.suppress:
+        # A cache that is read-only or full costs only the time to compile again.
+        return contextlib.suppress(OSError)
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         # The bytecode is left out, since a docstring renumbers its constants.

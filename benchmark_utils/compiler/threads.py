@@ -1,11 +1,13 @@
 """Splitting a kernel over threads, with results that do not depend on their number."""
 
 import contextlib
+import ctypes
 import os
 from collections.abc import Iterator
 from typing import Any
 
 import joblib
+import llvmlite.binding
 import numba
 from numba.core import cgutils, types
 from numba.extending import intrinsic
@@ -18,11 +20,16 @@ _NANOSECONDS_PER_PART = 25_000
 _ENTRY = types.none(types.intp, types.intp)
 # Unlike Numba's count, this one heeds a container's quota.
 _CORES = joblib.cpu_count()
+# OpenMP's threads do not survive a fork, so the child does without. Compiled code finds this flag by its name.
+_IS_FORKED = ctypes.c_ssize_t(False)
+llvmlite.binding.add_symbol("deconv_phase_is_forked", ctypes.addressof(_IS_FORKED))
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: setattr(_IS_FORKED, "value", True))
 
 
 def available_threads() -> int:
     """The threads this process may use. joblib and dask set these variables in their workers."""
-    limit = os.environ.get("OMP_NUM_THREADS", "")
+    limit = "1" if _IS_FORKED else os.environ.get("OMP_NUM_THREADS", "")
     return min(numba.config.NUMBA_NUM_THREADS, _CORES, (limit.isdigit() and int(limit)) or _CORES)
 
 
@@ -58,9 +65,10 @@ def share(size: int, part: int, parts: int) -> tuple[int, int]:
 
 
 @jit_with(parallel=True)
-def _enter_each(entry: int, closure: int, parts: int) -> None:
-    if parts == 1:
-        call_at(entry, (closure, 0))
+def _enter_each(entry: int, closure: int, parts: int, is_forked: int) -> None:
+    if parts == 1 or is_forked:
+        for turn in range(parts):
+            call_at(entry, (closure, turn))
     else:
         for part in numba.prange(parts):
             call_at(entry, (closure, part))
@@ -75,7 +83,7 @@ def spread(typing_context: Any, work: Any, parts: Any, arguments: Any) -> Any:
     closure_type = types.Tuple([types.intp, *map(types.unliteral, arguments)])
     work_signature = work.get_call_type(typing_context, (types.intp, *closure_type), {})
     runner = numba.typeof(_enter_each)
-    runner_signature = runner.get_call_type(typing_context, (types.intp,) * 3, {})
+    runner_signature = runner.get_call_type(typing_context, (types.intp,) * 4, {})
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         items = [values[1], *cgutils.unpack_tuple(builder, values[2])]
@@ -91,7 +99,8 @@ def spread(typing_context: Any, work: Any, parts: Any, arguments: Any) -> Any:
         context.call_conv.return_native_none(inner)
 
         addresses = [builder.ptrtoint(pointer, cgutils.intp_t) for pointer in (entry, closure)]
-        return context.get_function(runner, runner_signature)(builder, [*addresses, values[1]])
+        is_forked = builder.load(context.get_c_value(builder, cgutils.intp_t, "deconv_phase_is_forked"))
+        return context.get_function(runner, runner_signature)(builder, [*addresses, values[1], is_forked])
 
     return types.none(work, types.intp, types.Tuple(closure_type.types[1:])), generate
 

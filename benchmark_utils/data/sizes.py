@@ -1,7 +1,6 @@
 """The memory that a run needs, so that one which cannot fit is refused before it starts."""
 
 import functools
-import resource
 from pathlib import Path
 
 import psutil
@@ -30,12 +29,12 @@ def _group_limits(root: Path) -> list[tuple[int, Path, str]]:
 
 def available_memory(root: Path = Path("/")) -> int:
     """The bytes that this process may still take: the least that the machine, its container and `ulimit` leave."""
-    rooms = [psutil.virtual_memory().available]
+    rooms, process = [psutil.virtual_memory().available], psutil.Process()
     for limit, statistics, use in _group_limits(root):
         rooms.append(limit - int(dict(line.split() for line in statistics.read_text().splitlines())[use]))
-    for kind, use in ((resource.RLIMIT_AS, "vms"), (resource.RLIMIT_DATA, "data")):
-        if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
-            rooms.append(limit - getattr(psutil.Process().memory_info(), use, 0))
+    for kind, use in (("RLIMIT_AS", "vms"), ("RLIMIT_DATA", "data")):
+        if hasattr(psutil, kind) and (limit := process.rlimit(getattr(psutil, kind))[0]) != psutil.RLIM_INFINITY:
+            rooms.append(limit - getattr(process.memory_info(), use))
     return max(0, min(rooms))
 
 

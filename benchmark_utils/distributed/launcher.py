@@ -4,6 +4,7 @@ import importlib.util
 import os
 import shlex
 import shutil
+import socket
 import sys
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from benchmark_utils.errors import BadInput
 
 def launcher(workers: int) -> tuple[list[str], dict[str, str]]:
     """The command that starts ranks, and its environment."""
+    if not hasattr(socket, "AF_UNIX"):
+        raise BadInput(f"n_workers={workers} needs Unix sockets, which Windows lacks. Leave it out, or use WSL.")
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))}
     if "MPIEXEC" in os.environ or "HYDRA_HOST_FILE" in os.environ:
         program, *options = shlex.split(os.environ.get("MPIEXEC") or "mpiexec")

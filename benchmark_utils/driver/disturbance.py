@@ -28,7 +28,7 @@ def read_machine() -> Reading:
         with contextlib.suppress(OSError):
             waits[file.parent.name] = int(file.read_text().split()[1]) / 1e9
     cpu = psutil.cpu_times()
-    return Reading(time.perf_counter(), waits, cpu.user + cpu.nice + cpu.system - time.process_time())
+    return Reading(time.perf_counter(), waits, cpu.user + getattr(cpu, "nice", 0) + cpu.system - time.process_time())
 
 
 class Watch:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmark_utils.compiler.addresses import call_at, entry_point
+from benchmark_utils.compiler.addresses import call_at, entry_point, reduce_with_entry
 from benchmark_utils.compiler.arrays import Array, Array2D, Vector
 from benchmark_utils.compiler.jit import jit, kernel
 from benchmark_utils.compiler.lanes import (
@@ -45,6 +45,8 @@ class Strips(NamedTuple):
     images: Array
     # Two panels for each part.
     work: Array
+
+    __reduce__ = reduce_with_entry
 
 
 class Job(NamedTuple):
