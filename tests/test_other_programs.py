@@ -2,13 +2,13 @@
 
 import errno
 import os
-import pickle
 import runpy
 import socket
 import subprocess
 import sys
 import types
 
+import joblib
 import numba
 import numpy as np
 import pytest
@@ -53,9 +53,9 @@ def test_solve_works_in_a_fork_before_and_after_its_parent_has_solved():
 
 
 UNPICKLES = """
-import pickle, pathlib
-file = pathlib.Path("models")
-file.write_bytes(pickle.dumps([f.data_term(x)[1] for f, x in pickle.loads(file.read_bytes())]))
+import joblib
+# Mapped and read-only, as large arrays reach joblib's workers.
+joblib.dump([f.data_term(x)[1] for f, x in joblib.load("models", mmap_mode="r")], "gradients")
 """
 
 
@@ -67,10 +67,10 @@ def test_prepared_models_work_in_another_process(tmp_path, rng):
     ]
     models = [(f := pose(name).prepare(), rng.standard_normal(f.x0.size)) for name in names]
     gradients = [f.data_term(x)[1] for f, x in models]
-    (tmp_path / "models").write_bytes(pickle.dumps(models))
+    joblib.dump(models, tmp_path / "models")
     done = python(UNPICKLES, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    for theirs, ours in zip(pickle.loads((tmp_path / "models").read_bytes()), gradients, strict=True):
+    for theirs, ours in zip(joblib.load(tmp_path / "gradients"), gradients, strict=True):
         assert_allclose(theirs, ours)
 
 

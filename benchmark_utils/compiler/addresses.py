@@ -37,9 +37,10 @@ def _locate(name: str, argument_types: tuple[Any, ...]) -> int:
     return address
 
 
-def reduce_with_entry(holder: Any) -> tuple[Any, ...]:
-    """The `__reduce__` of a named tuple that starts with an `entry_point`, which holds only in this process."""
-    return functools.partial(_restore, type(holder), *_ORIGINS[holder.entry]), holder[1:]
+def holds_entry(cls: Any) -> Any:
+    """Mark a named tuple that starts with an `entry_point`, so that a process which unpickles it finds its own."""
+    cls.__reduce__ = lambda self: (functools.partial(_restore, cls, *_ORIGINS[self.entry]), self[1:])
+    return cls
 
 
 def _restore(cls: type, name: str, argument_types: tuple[Any, ...], *others: Any) -> Any:

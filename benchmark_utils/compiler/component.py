@@ -86,8 +86,15 @@ class Component:
 
 def _restore(cls: type[Component], fields: dict[str, Any]) -> Component:
     component = cls.__new__(cls)
-    Component.__init__(component, **fields)
+    Component.__init__(component, **{name: _in_memory(value) for name, value in fields.items()})
     return component
+
+
+def _in_memory(value: Any) -> Any:
+    """joblib hands large arrays to its workers as read-only maps, and work space must be written."""
+    if isinstance(value, tuple):
+        return tuple.__new__(type(value), map(_in_memory, value))
+    return np.array(value) if isinstance(value, np.memmap) else value
 
 
 def _type_key(value: Any) -> Any:

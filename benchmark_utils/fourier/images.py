@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmark_utils.compiler.addresses import call_at, entry_point, reduce_with_entry
+from benchmark_utils.compiler.addresses import call_at, entry_point, holds_entry
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.compiler.jit import jit, kernel
 from benchmark_utils.compiler.lanes import (
@@ -47,6 +47,7 @@ class _Mode(enum.IntEnum):
     POSE = 4
 
 
+@holds_entry
 class Plane(NamedTuple):
     """The plans for an image's two axes, a panel for each strip of columns, and two more for each part."""
 
@@ -55,8 +56,6 @@ class Plane(NamedTuple):
     along: Plan
     strips: Array
     work: Array
-
-    __reduce__ = reduce_with_entry
 
 
 def plane_for(shape: tuple[int, ...], dtype: Any) -> Plane:

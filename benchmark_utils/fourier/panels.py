@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmark_utils.compiler.addresses import call_at, entry_point, reduce_with_entry
+from benchmark_utils.compiler.addresses import call_at, entry_point, holds_entry
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.compiler.jit import inlined, jit, kernel
 from benchmark_utils.compiler.lanes import LINE, lanes_of, load_pair, over_i, pair, same, store_pair, transpose
@@ -18,6 +18,7 @@ from benchmark_utils.compiler.lanes import LINE, lanes_of, load_pair, over_i, pa
 _NEAR = 256
 
 
+@holds_entry
 class Plan(NamedTuple):
     """`natural[i]` is the offset of position `i` in a panel, and `shuffled[k]` that of frequency `k`.
 
@@ -30,8 +31,6 @@ class Plan(NamedTuple):
     roots: Array
     natural: Array
     shuffled: Array
-
-    __reduce__ = reduce_with_entry
 
 
 def plan_for(n: int, dtype: Any) -> Plan:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmark_utils.compiler import pages
-from benchmark_utils.compiler.addresses import call_at, entry_point, reduce_with_entry
+from benchmark_utils.compiler.addresses import call_at, entry_point, holds_entry
 from benchmark_utils.compiler.arrays import Array, Array2D, Vector
 from benchmark_utils.compiler.jit import jit, kernel
 from benchmark_utils.compiler.lanes import (
@@ -46,6 +46,7 @@ class Mode(enum.IntEnum):
     BOTH_GRADIENTS = 4
 
 
+@holds_entry
 class Scan(NamedTuple):
     entry: int
     along: Plan
@@ -58,8 +59,6 @@ class Scan(NamedTuple):
     probe_sums: Array
     # For each part, a panel for each strip, and two more.
     work: Array
-
-    __reduce__ = reduce_with_entry
 
 
 class Measured(NamedTuple):

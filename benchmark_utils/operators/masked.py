@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmark_utils.compiler.addresses import call_at, entry_point, reduce_with_entry
+from benchmark_utils.compiler.addresses import call_at, entry_point, holds_entry
 from benchmark_utils.compiler.arrays import Array, Array2D, Vector
 from benchmark_utils.compiler.jit import jit, kernel
 from benchmark_utils.compiler.lanes import (
@@ -33,6 +33,7 @@ from benchmark_utils.linalg.vectors import fill, total
 from benchmark_utils.losses import TILE, Loss, Squared
 
 
+@holds_entry
 class Strips(NamedTuple):
     """Each array but `work` has a row for each strip of columns. `masks` and `field` hold panels."""
 
@@ -45,8 +46,6 @@ class Strips(NamedTuple):
     images: Array
     # Two panels for each part.
     work: Array
-
-    __reduce__ = reduce_with_entry
 
 
 class Job(NamedTuple):
