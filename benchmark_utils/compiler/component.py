@@ -67,6 +67,12 @@ class Component:
         self._concrete = _LAYOUTS[key](fields)
         self._meminfo = self._concrete._meminfo
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        # `f.x0 *= 2` assigns the same array, which compiled code shares.
+        if vars(self).get("fields", {}).get(name, value) is not value:
+            raise AttributeError(f"Compiled code would keep the old {name}. Use the copy from .replace({name}=...).")
+        super().__setattr__(name, value)
+
     def __reduce__(self) -> tuple[Any, ...]:
         others = {k: v for k, v in vars(self).items() if k not in (*self.fields, "fields", "_concrete", "_meminfo")}
         return _restore, (type(self), self.fields), others
@@ -80,8 +86,15 @@ class Component:
 
 def _restore(cls: type[Component], fields: dict[str, Any]) -> Component:
     component = cls.__new__(cls)
-    Component.__init__(component, **fields)
+    Component.__init__(component, **{name: _in_memory(value) for name, value in fields.items()})
     return component
+
+
+def _in_memory(value: Any) -> Any:
+    """joblib hands large arrays to its workers as read-only maps, and work space must be written."""
+    if isinstance(value, tuple):
+        return tuple.__new__(type(value), map(_in_memory, value))
+    return np.array(value) if isinstance(value, np.memmap) else value
 
 
 def _type_key(value: Any) -> Any:
