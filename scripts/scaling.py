@@ -34,7 +34,7 @@ _SIGNALS = "inputs=r.normal(size=(400000, 16)), targets=r.normal(size=(400000, 6
 # Title, the arrays, and the other arguments of `solve`.
 MEMORY = [
     ("ridge, 400,000 samples, 16 × 48 taps, 64 outputs", _SIGNALS, "'signals', taps=48"),
-    ("the same under `l1`, with an intercept", _SIGNALS, "'signals', taps=48, penalty='l1', intercept=True"),
+    ("the same under `l1`", _SIGNALS, "'signals', taps=48, penalty='l1'"),
     ("ptychography, 5,000 frames of 128² in 16 bits", _SCAN, "'ptychography', calibrate=2, max_passes=6"),
     ("the same by `RAAR`", _SCAN, "'ptychography', 'RAAR', calibrate=2, max_passes=6"),
 ]

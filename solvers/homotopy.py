@@ -6,6 +6,7 @@ from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.compiler.jit import jit
 from benchmark_utils.methods.continuation import go_on, set_out
+from benchmark_utils.methods.mean_scaling import with_mean_scaled
 from benchmark_utils.model import Model
 
 
@@ -24,4 +25,4 @@ class Solver(IterativeSolver):
     narrow = True
 
     def iterate(self, f: Model) -> Iterator[Vector]:
-        return homotopy(f, not self.problem.is_convex)
+        return with_mean_scaled(self.problem, f, lambda scaled: homotopy(scaled, not self.problem.is_convex))

@@ -81,6 +81,13 @@ def test_a_matrix_with_a_large_mean(rng):
     assert solve("measurements", "APGM", **given, reg=1, max_passes=300).status == "max_passes"
 
 
+@pytest.mark.parametrize("model", ["intensity", "amplitude"])
+def test_intensities_through_a_matrix_with_a_large_mean(rng, model):
+    H, image = rng.normal(10, 1, (600, 256)), sized_image("camera", 16)
+    fit = solve("measurements", matrix=H, observed=(H @ image.ravel()) ** 2, width=16, model=model, max_passes=2000)
+    assert fit.status == "converged" and error_from(image)(fit.x) < 2e-3
+
+
 @pytest.mark.parametrize(
     ("shape", "scales", "options"),
     [

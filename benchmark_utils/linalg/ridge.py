@@ -27,7 +27,7 @@ def ridge_solver(gram: Array2D, sizes: Vector, reg: float) -> Callable[[Array2D]
 def _within_range(factor: Array2D, order: Array, reg: float) -> Callable[[Array2D], Array2D]:
     """In this `order`, `G = F Fᵀ` for the tall `factor`. So for `b = F c`, `x = F (FᵀF + reg)⁻¹ c`."""
     rank = factor.shape[1]
-    r = scipy.linalg.qr(np.vstack([factor, np.sqrt(reg) * np.eye(rank)]), overwrite_a=True, mode="raw")[1]
+    r = scipy.linalg.qr(np.vstack([factor, np.sqrt(reg) * np.eye(rank)]) if reg else factor, mode="raw")[1]
 
     def solve(b: Array2D) -> Array2D:
         c = scipy.linalg.solve_triangular(factor[:rank], b[order[:rank]], lower=True)
