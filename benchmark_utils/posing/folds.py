@@ -87,8 +87,12 @@ def _gram_folds(
         sums.append(gram.sums_of(part, np.ascontiguousarray(problem.loss.targets[:, span]), own))
         totals.append(own.sum())
 
+    # Its other parts, a copy of the signals among them, serve every fold.
+    fast = through_gram(design, sums[0], plan)
+
     def model(folds: list[int]) -> Model:
-        f = problem.model_through(through_gram(design, gram.added([sums[k] for k in folds]), plan))
+        operator, form = gram.build(design, gram.added([sums[k] for k in folds]), plan)
+        f = problem.model_through(fast._replace(operator=operator, loss=form, cancelling=1e-2 * form.constant))
         return f.replace(weight=1 / sum(totals[k] for k in folds), reg=0.0)
 
     for k, total in enumerate(totals):

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from benchmark_utils.compiler.arrays import Vector
+from benchmark_utils.linalg.vectors import dot
 from benchmark_utils.losses import Amplitude, Loss
 from benchmark_utils.operators.base import total_loss
 from benchmark_utils.operators.weights import weighted
@@ -47,6 +48,10 @@ def _cost_of_best_constant(problem: Problem) -> float:
         mean = weights @ rows.mean(axis=0, dtype=float) / weights.sum()
         return 0.5 * float(weights @ (np.einsum("ij,ij->j", rows, rows, dtype=float) - len(rows) * mean**2))
     constant = loss.best_constant(weighted_means(loss.targets, weights))
+    if loss.is_quadratic:
+        # A row at a time, since many outputs' predictions would double the memory of a fit.
+        squares = (np.square(row - mean) for row, mean in zip(loss.targets, constant, strict=True))
+        return 0.5 * sum(square.sum() if weights is None else dot(square, weights) for square in squares)
     return total_loss(weighted(loss, weights), np.zeros(shape) + constant[:, None], np.empty(shape))
 
 
