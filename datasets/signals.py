@@ -101,7 +101,6 @@ class Dataset(ProblemDataset):
             "default_reg": lambda problem: cross_validate(problem, make_solver, self.folds, trials.starts()),
             "title": f"A kernel of {self.taps:,} taps from {name} to {describe(self.targets, 'targets')}",
             "rate": self.rate or recording.rate,
-            "shift": self.shift,
             "channels": column_names(self.inputs),
             "drops_edges": window.drops_edges,
             "has_output_axis": recording.has_output_axis,

@@ -39,4 +39,6 @@ class Dataset(ProblemDataset):
         design = Convolution((level - level.mean()) / level.std(), self.taps, BINS, intercept=True)
         loss = Poisson(counts) if self.loss == "poisson" else Logistic(counts > 0)
         title = f"A grasshopper's spikes from the sound, {self.loss} loss, {self.taps} taps"
-        return self.pose(design, loss, title=title, **Trials((BINS,)).split(None, self.holdout))
+        return self.pose(
+            design, loss, title=title, rate=1e6 / BIN_MICROSECONDS, **Trials((BINS,)).split(None, self.holdout)
+        )

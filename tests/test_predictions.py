@@ -90,6 +90,10 @@ def test_metrics_are_the_result_files(dataset):
     assert_allclose(list(fit.metrics.values()), [last.get(f"objective_{name}", np.nan) for name in fit.metrics])
 
 
+def test_built_in_kernels_know_their_lags():
+    assert (load_dataset("spikes")["context"].rate, load_dataset("digits[n_signals=1]")["context"].shift) == (1000, 14)
+
+
 def test_the_score_of_intensities_is_their_r2():
     problem, fit = load_dataset(TINY_IMAGE)["problem"], solve(TINY_IMAGE, max_passes=6)
     intensities = (problem.design.planes[0] @ fit.x.ravel()) ** 2

@@ -82,12 +82,14 @@ class ProblemDataset(Checked, BaseDataset):
         if reg is None:
             choice = default_reg(problem) if default_reg else cross_validate(problem, make_solver)
             reg, path = choice if isinstance(choice, Choice) else (choice, None)
+        # Centring may have moved that of the problem's own design.
+        shift = getattr(design, "shift", 0)
         if truth is not None:
             truth = as_vector(np.array(truth, complex if design.is_complex else float))[: design.size]
         return {
             "problem": dataclasses.replace(problem, reg=reg),
             "truth": truth,
-            "context": Context(held_out=test, unsaid=self._left_out(), path=path, **context),
+            "context": Context(held_out=test, unsaid=self._left_out(), path=path, shift=shift, **context),
         }
 
     def _penalty(self, problem: Problem, default_width: Callable[[], float] | None) -> Penalty:
