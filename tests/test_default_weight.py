@@ -194,7 +194,7 @@ def test_a_trial_for_each_class(rng):
     x, new = (rng.normal(means, 2, (5, 40, 6)) for _ in range(2))
     labels = np.repeat(np.arange(5), 40).reshape(5, 40)
     fits = [solve("signals", inputs=x, targets=labels, taps=4, loss="multinomial", reg=reg) for reg in (None, 1e-9)]
-    default, unpenalised = (-np.nanmean(np.log(np.diagonal(fit.predict(new), 0, 0, 2))) for fit in fits)
+    default, unpenalised = (-np.nanmean(np.log(np.diagonal(fit.predict(new), 0, 0, 2) + 1e-9)) for fit in fits)
     assert default < min(unpenalised / 2, np.log(5))
 
 

@@ -71,7 +71,9 @@ def busy_ranks(output):
         "--max-runs",
         1000,
     ]
-    with subprocess.Popen(**command("run", ROOT, "-d", TINY, *solvers, "--no-plot", "--output", output)) as process:
+    options = command("run", ROOT, "-d", TINY, *solvers, "--no-plot", "--output", output)
+    # A suite that a shell has put in the background would hand down its deafness to Ctrl-C.
+    with subprocess.Popen(**options, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
         try:
             progress = 0
             while progress < 30:
