@@ -14,6 +14,7 @@ from sklearn.linear_model import lars_path
 
 from benchmark_utils.adapter import cache
 from benchmark_utils.data.images import sized_image
+from benchmark_utils.scoring.metrics import Metrics
 from deconv_phase import solve
 from scripts.default_weight.case import error_from
 from tests.helpers import endings, lagged, run
@@ -134,6 +135,12 @@ def test_a_run_diverges_without_a_reference(monkeypatch):
     results = run("-d", "simulated[loss=squared,n_samples=200,taps=4]", "-s", "PGM[step=1]", "-n", 40)
     assert results["objective_suboptimality"].isna().all() and np.isfinite(results["objective_value"]).all()
     assert endings(results) == {"PGM[step=1.0]": "diverged"}
+
+
+def test_a_value_of_minus_infinity_is_divergence(monkeypatch):
+    score = Metrics.__call__
+    monkeypatch.setattr(Metrics, "__call__", lambda self, x: score(self, x) | ({"value": -np.inf} if x.any() else {}))
+    assert endings(run("-d", "simulated[n_samples=200,taps=4]", "-s", "AMO")) == {"AMO": "diverged"}
 
 
 def test_the_command_line_waits_for_more_than_the_mean(rng, tmp_path):

@@ -63,7 +63,7 @@ def solve(
 
 
 def run_default(problem: Problem, budget: float, tol: float | None = None) -> tuple[str, Outcome]:
-    """The fastest solver may spend what a sure one would, and then gives way to it. That at most doubles the time."""
+    """The fastest solver may spend as many passes as a sure one would, and then gives way to it."""
     resort = last_resort(problem, name := fastest_solver(problem))
     first = run_to_optimum(make_solver(name, problem), tol, budget, {"passes": resort.passes} if resort else {})
     if not resort or first.status == "converged":

@@ -45,7 +45,7 @@ class Criterion(StoppingCriterion):
 
     def _outcome(self, curve: list[dict[str, Any]]) -> str | None:
         objective, last = self.solver._objective, curve[-1]
-        if not last["objective_value"] <= _DIVERGED_ABOVE * (abs(curve[0]["objective_value"]) or 1.0):
+        if not abs(last["objective_value"]) <= _DIVERGED_ABOVE * (abs(curve[0]["objective_value"]) or 1.0):
             return "diverged"
         if _has_converged(last, objective.tol):
             return "converged"
