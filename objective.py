@@ -20,7 +20,7 @@ from benchmark_utils.problem import Problem
 from benchmark_utils.scoring.metrics import Metrics
 from benchmark_utils.scoring.record import final_record
 from benchmark_utils.scoring.reference import LEAST_SECONDS
-from benchmark_utils.scoring.symmetry import facing
+from benchmark_utils.scoring.symmetry import closest_equivalent
 from benchmark_utils.scoring.user_scores import with_user_scores
 from benchmark_utils.scoring.versions import remote_url
 
@@ -127,5 +127,5 @@ class Objective(Checked, BaseObjective):
     def save_final_results(self, x: Array, **_: float) -> dict[str, Any]:
         x = self.problem.feasible(flatten(x, self.problem))
         if self._truth is not None:
-            x = facing(self.problem, x, self._truth)
+            x = closest_equivalent(self.problem, x, self._truth)
         return final_record(self.problem, x, self._truth, self._reference, self._context)

@@ -33,6 +33,8 @@ class Loss(Component):
     has_unit_curvature = False
     # The largest value that `curve` can multiply by. Giving one declares the loss convex, unless it says otherwise.
     curvature_bound = math.inf
+    # The open interval that predictions must lie in. The methods never see others, which cost infinity.
+    domain: tuple[float, float] = (-math.inf, math.inf)
     if TYPE_CHECKING:
         targets: ClassVar[Array2D]
 
@@ -49,10 +51,14 @@ class Loss(Component):
         """A first guess, for preconditioners."""
         return self.curvature_bound if math.isfinite(self.curvature_bound) else 1.0
 
-    @staticmethod
-    def best_constant(means: Vector) -> Vector:
+    @property
+    def has_domain(self) -> bool:
+        return any(map(math.isfinite, self.domain))
+
+    @classmethod
+    def best_constant(cls, means: Vector) -> Vector:
         """The prediction of least cost for targets with these means, or a guess at it."""
-        return np.zeros(means.size)
+        return np.zeros(means.size) if cls.domain[0] < 0 < cls.domain[1] else means
 
     @staticmethod
     def least_costs(targets: Array2D) -> Any:
@@ -74,13 +80,18 @@ class Loss(Component):
 
     def prox(self, v: Array2D, step: float, z: Array2D, slope: Array2D, lo: int, hi: int) -> None:
         """Write the minimiser of `0.5 * ‖z - v‖² + step * loss(z)` into `z`. `slope` is room to work in."""
-        start, now, pull = v[0, lo:hi], z[0, lo:hi], slope[0, lo:hi]
-        assign(now, start)
+        (start, now, pull), (least, most) = (v[0, lo:hi], z[0, lo:hi], slope[0, lo:hi]), self.domain
+        for i in range(now.size):
+            # From outside the domain, go as far inside it.
+            depth = min(1e-100 + max(least - start[i], start[i] - most), 0.5 * (most - least))
+            inside = least + depth + 1e-9 * abs(least) if start[i] <= least else most - depth - 1e-9 * abs(most)
+            now[i] = start[i] if least < start[i] < most else inside
         self.evaluate(z, slope, lo, hi)
         # Newton's method, with bisection wherever it would leave the interval known to hold the answer.
         low, high, curved = np.empty(hi - lo), np.empty(hi - lo), np.empty((1, hi - lo))
         for i in range(now.size):
-            low[i], high[i] = start[i] - step * max(pull[i], 0.0), start[i] - step * min(pull[i], 0.0)
+            other = start[i] - step * pull[i]
+            low[i], high[i] = max(min(now[i], other), least), min(max(now[i], other), most)
         for _ in range(1000):
             self.curve(z, slope, slope, curved, lo, hi)
             unsettled = 0
@@ -88,8 +99,10 @@ class Loss(Component):
                 excess = now[i] - start[i] + step * pull[i]
                 low[i], high[i] = now[i] if excess < 0.0 else low[i], now[i] if excess > 0.0 else high[i]
                 moved = now[i] - excess / (1.0 + step * curved[0, i] / pull[i] if pull[i] else 1.0)
-                is_settled = not abs(moved - now[i]) > 1e-8 * (abs(now[i]) + abs(start[i]))
-                now[i] = moved if is_settled or low[i] < moved < high[i] else 0.5 * (low[i] + high[i])
+                enough = 1e-8 * (abs(now[i]) + abs(start[i]))
+                is_close = not abs(moved - now[i]) > enough and least < moved < most
+                now[i] = moved if is_close or low[i] < moved < high[i] else 0.5 * (low[i] + high[i])
+                is_settled = is_close or not high[i] - low[i] > 1e-6 * enough
                 unsettled += not is_settled
             if not unsettled:
                 break

@@ -71,7 +71,7 @@ class Model(Component):
     Methods that take a `Point` or a `Direction` need a smooth `f`.
     """
 
-    # A pair that gives `d` fastest. Its "predictions" need not be `A x`: see `operators/shortcuts.py`.
+    # A pair that gives `d` fastest. Its "predictions" need not be `A x`: see `Route`.
     operator: Operator
     loss: Loss
     # What one of its products costs, in passes over the data, and the size of the terms that cancel in `f`.
@@ -144,8 +144,12 @@ class Model(Component):
             return 1.0 / (norm(self.gram_times(np.full(x.size, x.size**-0.5))) or 1.0)
         if reach == 0.0:
             return 1.0 / norm(self.gram_times(scaled(1.0 / length, gradient)))
-        trial = combination(1.0, x, -0.01 * reach / length, gradient)
-        return 0.01 * reach / math.sqrt(squared_distance(self.data_term(trial)[1], gradient))
+        # A trial may leave the loss's domain.
+        for way in (0.01 * reach, 1e-5 * reach, 1e-8 * reach):
+            cost, other = self.data_term(combination(1.0, x, -way / length, gradient))
+            if cost < math.inf:
+                break
+        return way / math.sqrt(squared_distance(other, gradient))
 
     def gram_times(self, v: Vector) -> Vector:
         """`weight * AᵀA v`, with the measurements' weights between the two."""

@@ -7,10 +7,11 @@ import math
 import numpy as np
 
 from benchmark_utils.compiler.arrays import Array, Vector
+from benchmark_utils.compiler.threads import share
+from benchmark_utils.errors import BadInput
 from benchmark_utils.losses import Loss
 from benchmark_utils.model import Model
-from benchmark_utils.operators.base import Design
-from benchmark_utils.operators.shortcuts import Shortcut, find_shortcut
+from benchmark_utils.operators.base import Design, Route
 from benchmark_utils.operators.weights import weighted
 from benchmark_utils.penalties.base import Penalty
 from benchmark_utils.penalties.norms import L2
@@ -66,8 +67,13 @@ class Problem:
 
     def feasible(self, x: Vector) -> Vector:
         """The nearest point that keeps the constraint."""
-        size = self.design.size
-        return np.concatenate([np.maximum(x[:size], 0.0), x[size:]]) if self.is_positive else x
+        return self.penalty.feasible(x)
+
+    def starting_at(self, x: Vector) -> "Problem":
+        problem = dataclasses.replace(self, x0=self.feasible(x))
+        if self.loss.has_domain and not math.isfinite(problem.private_ledger().prepare().value(problem.x0)):
+            raise BadInput(f"the start predicts values outside the loss's domain, {self.loss.domain}. Give another x0.")
+        return problem
 
     @property
     def strong_convexity(self) -> float:
@@ -79,25 +85,21 @@ class Problem:
 
         `horizon` is about how many passes will follow, over which a longer set-up may pay for itself.
         """
-        fast = find_shortcut(self.design, self.loss, self.weights, narrow, horizon)
-        if fast is None:
-            operator = self.design.prepare(narrow)
-            fast = Shortcut(operator, operator, None, self.design.output_shape, knows_weights=False)
-        return self.model_through(fast)
+        return self.model_through(self.design.route(self.loss, self.weights, narrow, horizon))
 
-    def model_through(self, fast: Shortcut) -> Model:
+    def model_through(self, route: Route) -> Model:
         """The model with a set-up that is already done."""
         shape, loss = self.design.output_shape, weighted(self.loss, self.weights)
-        self.ledger[0] += self.share * fast.set_up
+        self.ledger[0] += self.share * route.set_up
         return Model(
-            operator=fast.operator,
-            loss=fast.loss or loss,
-            product_cost=fast.product_cost,
-            cancelling=self.weight * fast.cancelling,
-            stated_operator=fast.stated_operator,
+            operator=route.operator,
+            loss=route.loss or loss,
+            product_cost=route.product_cost,
+            cancelling=self.weight * route.cancelling,
+            stated_operator=route.stated_operator,
             stated_loss=loss,
             output_shape=shape,
-            solves_directly=self.penalty.is_stencil and (self.weights is None or fast.knows_weights),
+            solves_directly=self.penalty.is_stencil and (self.weights is None or route.knows_weights),
             penalty=self.penalty,
             weight=self.weight,
             reg=self.reg,
@@ -105,14 +107,19 @@ class Problem:
             running=True,
             ledger=self.ledger,
             share=self.share,
-            z=np.empty(fast.shape),
-            slope=np.empty(fast.shape),
+            z=np.empty(route.shape),
+            slope=np.empty(route.shape),
             dual=np.zeros(self.penalty.dual_size),
             K_entries=0,
             first_slope=0.0,
             solved=np.empty(0),
             solved_product=np.empty(0),
         )
+
+    def every_weight(self) -> Vector:
+        """A new array, with one for each measurement."""
+        count = self.design.output_shape[1]
+        return np.ones(count) if self.weights is None else np.resize(self.weights, count)
 
     def unpenalised(self, loss: Loss) -> "Problem":
         return dataclasses.replace(self, loss=loss, penalty=L2(), reg=0.0)
@@ -122,10 +129,14 @@ class Problem:
 
     def block(self, index: int, count: int) -> "Problem":
         """The problem on one block of the measurements, weighted so that the mean of all blocks is `f`."""
+        if not self.design.has_blocks:
+            own, (lo, hi) = self.every_weight(), share(self.design.output_shape[1], index, count)
+            own[:lo] = own[hi:] = 0
+            return dataclasses.replace(self, weight=self.weight * count, weights=own)
         (design, targets), weights = self.design.block(index, count, self.loss.targets), self.weights
         if weights is not None and weights.size == self.design.output_shape[1]:
             weights = self.design.block(index, count, weights[None])[1].ravel()
-        loss, share = self.loss.replace(targets=np.ascontiguousarray(targets)), self.share / count
+        loss = self.loss.replace(targets=np.ascontiguousarray(targets))
         return dataclasses.replace(
-            self, design=design, loss=loss, weight=self.weight * count, weights=weights, share=share
+            self, design=design, loss=loss, weight=self.weight * count, weights=weights, share=self.share / count
         )

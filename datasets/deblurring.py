@@ -12,14 +12,14 @@ from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.data.arrays import describe, file_name
 from benchmark_utils.data.blurs import check_blur
 from benchmark_utils.data.images import SAMPLES, is_picture, load_image, resized_shape, says_srgb, sized_image
-from benchmark_utils.data.photographs import margins, scene_around
 from benchmark_utils.data.sizes import require_room_for_image
 from benchmark_utils.data.synthesis import predict, with_noise
 from benchmark_utils.data.weights import known, read_weights
 from benchmark_utils.errors import BadInput
 from benchmark_utils.losses import Squared
 from benchmark_utils.operators.blur import Blur
-from benchmark_utils.posing.picture_weight import PictureWeight
+from benchmark_utils.operators.blur.scene import margins, scene_around
+from benchmark_utils.operators.blur.weight import PictureWeight
 
 _BELL = np.exp(-0.5 * (np.arange(-6, 7) / 2) ** 2)
 BLURS = {"gaussian": np.outer(_BELL, _BELL), "motion": np.eye(9)}
@@ -63,7 +63,7 @@ class Dataset(ProblemDataset):
     test_config = {"size": 16}
 
     @property
-    def unsaid(self) -> tuple[str, ...]:  # type: ignore[override]
+    def omitted(self) -> tuple[str, ...]:  # type: ignore[override]
         return "observed", "truth", "weights", "borders", "encoding", *(() if self.observed is None else SIMULATION)
 
     @property

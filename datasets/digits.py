@@ -40,4 +40,4 @@ class Dataset(ProblemDataset):
                 label[left + SIDE - 1 - shift] = digit
         design = Convolution((strips - strips.mean()) / strips.std(), SIDE, LENGTH, outputs=3, shift=shift)
         title = f"Finding digits in {self.n_signals} strips of MNIST"
-        return self.pose(design, Multinomial(one_hot(labels, 3)), title=title, show_strip=True)
+        return self.pose(design, Multinomial(one_hot(labels, 3)), title=title, strip=design.signals[0])

@@ -1,32 +1,32 @@
-"""The user's matrix, and what was observed through it."""
+"""The user's matrix or operator, and what was observed through it."""
 
 import dataclasses
 import functools
+import math
 from typing import Any
 
 import numpy as np
 
 from benchmark_utils.adapter.dataset import ProblemDataset
 from benchmark_utils.adapter.direct import make_solver
-from benchmark_utils.adapter.parameters import COUNT, SOURCE, one_of, optional
+from benchmark_utils.adapter.parameters import COUNT, OPERATOR, SOURCE, one_of, optional
 from benchmark_utils.compiler.arrays import Array, Vector
 from benchmark_utils.data.arrays import describe, read_array
 from benchmark_utils.data.images import is_picture, load_image
-from benchmark_utils.data.sizes import require_room_for_image
+from benchmark_utils.data.matrices import read_design
 from benchmark_utils.data.starts import STARTS, start
+from benchmark_utils.data.user_code import resolve
 from benchmark_utils.data.weights import known, read_weights
 from benchmark_utils.errors import BadInput
 from benchmark_utils.losses import Amplitude, Intensity, Squared
 from benchmark_utils.operators.base import Design
-from benchmark_utils.operators.complex_field import ComplexField
-from benchmark_utils.operators.matrix import Matrix
 from benchmark_utils.posing.units import huber_width_for
 from benchmark_utils.posing.validation import Choice, cross_validate
 from benchmark_utils.problem import Problem
 
 
 class Dataset(ProblemDataset):
-    """Recover a signal or image from what was measured through a given matrix."""
+    """Recover a signal or image from what was measured through a given matrix or operator."""
 
     name = "measurements"
     parameters = {
@@ -34,6 +34,7 @@ class Dataset(ProblemDataset):
         "observed": [None],
         "weights": [None],
         "width": [None],
+        "height": [None],
         "model": ["intensity"],
         "field": ["real"],
         "init": ["flat"],
@@ -42,24 +43,26 @@ class Dataset(ProblemDataset):
         "reg": [None],
     }
     rules = {
+        "matrix": optional(OPERATOR),
         "width": optional(COUNT),
+        "height": optional(COUNT),
         "model": one_of("intensity", "amplitude", "linear"),
         "field": one_of("real", "complex"),
         "init": one_of(*STARTS),
-    } | dict.fromkeys(("matrix", "observed", "weights", "truth"), optional(SOURCE))
-    unsaid = ("weights", "field")
+    } | dict.fromkeys(("observed", "weights", "truth"), optional(SOURCE))
+    omitted = ("weights", "field", "height")
     _choice: Choice | None = None
 
     def check(self) -> None:
         if self.matrix is not None or self.observed is not None:
-            design, observed, weights, _ = self._read()
+            design, observed, weights, _ = self._given
             if self.model != "linear" and self.init == "flat":
                 start(self.init, design, observed, np.random.default_rng(0), weights)
 
     def get_data(self) -> dict[str, Any]:
         if self.matrix is None and self.observed is None:
             return {"problem": None}
-        design, observed, weights, truth = self._read()
+        design, observed, weights, truth = self._given
         title = f"{observed.size:,} {self.model} measurements in {describe(self.observed, 'observed')}"
         if self.model == "linear":
             rows = np.stack([observed.real, observed.imag])[: design.output_shape[0]]
@@ -82,41 +85,28 @@ class Dataset(ProblemDataset):
         defaults: dict[str, Any] = {"default_reg": choose, "default_width": lambda: huber_width_for(usual_start())}
         return self.pose(design, loss, truth, x0, weights=weights, title=title, **defaults)
 
-    def _read(self) -> tuple[Design, Array, Array | None, Array | None]:
+    @functools.cached_property
+    def _given(self) -> tuple[Design, Array, Array | None, Array | None]:
         if self.matrix is None or self.observed is None:
             raise BadInput("measurements: name a file for both matrix and observed.")
-        matrix = self._read_matrix()
-        design = ComplexField(matrix) if self.field == "complex" else matrix
-        (rows, unknowns), name = matrix.planes.shape[1:], describe(self.observed, "observed")
+        design = read_design(self.matrix, self.height, self.width, self.field == "complex")
+        rows, unknowns, name = design.output_shape[1], math.prod(design.shape), describe(self.observed, "observed")
         may_be_complex = design.output_shape[0] == 2 and self.model == "linear"
         observed = read_array(
             self.observed, name, allow_complex=may_be_complex, allow_nan=self.weights is not None
         ).values
-        if observed.size != max(observed.shape):
+        # A matrix may come from a language that flattens by columns. An operator in Python does so by rows.
+        if observed.size != max(observed.shape) and not hasattr(resolve(self.matrix), "matvec"):
             raise BadInput(f"{name} has shape {observed.shape}; it must be one row or column.")
         if observed.size != rows:
             cause = "the matrix looks transposed" if observed.size == unknowns else "it needs one for each row"
             given = f"{describe(self.matrix, 'matrix')} has shape {(rows, unknowns)}"
             raise BadInput(f"{name} has {observed.size} values, but {given}: {cause}.")
-        weights = read_weights(self.weights, (rows,))
+        weights = read_weights(self.weights, (rows,), observed.shape)
         observed = known(observed.ravel(), weights, name)
         if self.model != "linear" and (observed if weights is None else observed * weights).max() <= 0:
             raise BadInput(f"{name} has no positive intensity. For linear measurements use model=linear.")
         return design, observed, weights, None if self.truth is None else self._read_truth(design)
-
-    def _read_matrix(self) -> Matrix:
-        name = describe(self.matrix, "matrix")
-        matrix = read_array(self.matrix, name, allow_complex=True).values
-        if matrix.ndim != 2:
-            raise BadInput(f"{name} has shape {matrix.shape}; a matrix is (measurements, unknowns).")
-        if not matrix.any():
-            raise BadInput(f"{name} is all zeros.")
-        rows, unknowns = matrix.shape
-        require_room_for_image(unknowns, rows, matrix.nbytes // 8, name)
-        if self.width and unknowns % self.width:
-            raise BadInput(f"measurements: width must divide the {unknowns} columns of {name}; got {self.width}.")
-        shape = (unknowns // self.width, self.width) if self.width else (unknowns,)
-        return Matrix(np.stack([matrix.real, matrix.imag]) if np.iscomplexobj(matrix) else matrix[None], shape)
 
     def _read_truth(self, design: Design) -> Array:
         name, shape = describe(self.truth, "truth"), design.shape

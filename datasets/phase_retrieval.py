@@ -14,9 +14,9 @@ from benchmark_utils.data.starts import STARTS, start
 from benchmark_utils.data.synthesis import predict, with_noise
 from benchmark_utils.losses import Amplitude, Intensity
 from benchmark_utils.operators.base import Design
-from benchmark_utils.operators.complex_field import ComplexField
-from benchmark_utils.operators.diffraction import CodedDiffraction
 from benchmark_utils.operators.matrix import Matrix
+from benchmark_utils.operators.matrix.complex_field import ComplexField
+from benchmark_utils.operators.scan.diffraction import CodedDiffraction
 
 # How many real matrices each operator stores.
 PLANES = {"gaussian": 1, "complex_gaussian": 2, "coded_diffraction": 0}
@@ -48,7 +48,7 @@ class Dataset(ProblemDataset):
         "snr_db": optional(between(-100, 300)),
         "init": one_of(*STARTS),
     }
-    unsaid = ("loss", "field")
+    omitted = ("loss", "field")
     test_config = {"size": 8, "ratio": 4}
 
     def check(self) -> None:
@@ -62,7 +62,7 @@ class Dataset(ProblemDataset):
         design = self._draw_design(image.shape, generator)
         if self.field == "complex":
             # The phase is the same picture, upside down, over a quarter turn.
-            design, image = ComplexField(design), image * np.exp(0.5j * np.pi * image[::-1] / (abs(image).max() or 1))
+            image = image * np.exp(0.5j * np.pi * image[::-1] / (abs(image).max() or 1))
         intensities = with_noise(np.square(predict(design, image)).sum(axis=0), self.snr_db, generator)
         loss = Intensity(intensities) if self.loss == "intensity" else Amplitude.of_intensities(intensities)
         picture, ratio = f"{len(image)}×{image.shape[1]} {describe(self.image, 'image')}", intensities.size / image.size
@@ -75,6 +75,8 @@ class Dataset(ProblemDataset):
     def _draw_design(self, shape: tuple[int, ...], generator: np.random.Generator) -> Design:
         pixels, planes = math.prod(shape), PLANES[self.operator]
         rows = self._count_measurements(pixels)
-        if planes:
-            return Matrix(generator.normal(0, 1 / math.sqrt(planes * rows), (planes, rows, pixels)), shape)
-        return CodedDiffraction(generator.choice(np.array([1, 1j, -1, -1j]), (rows // pixels, *shape)))
+        if not planes:
+            masks = generator.choice(np.array([1, 1j, -1, -1j]), (rows // pixels, *shape))
+            return CodedDiffraction(masks, self.field == "complex")
+        matrix = Matrix(generator.normal(0, 1 / math.sqrt(planes * rows), (planes, rows, pixels)), shape)
+        return ComplexField(matrix) if self.field == "complex" else matrix

@@ -13,9 +13,9 @@ from benchmark_utils.data.scans import Recorded, read_scan, simulate_scan, well_
 from benchmark_utils.data.sizes import require_memory
 from benchmark_utils.errors import BadInput
 from benchmark_utils.losses import Amplitude
-from benchmark_utils.posing.calibration import calibrated, scale_to_fit
-from benchmark_utils.posing.scan_axes import check_axes
-from benchmark_utils.posing.scan_weight import scan_reg
+from benchmark_utils.operators.scan.arrangement import check_axes
+from benchmark_utils.operators.scan.calibration import calibrated, scale_to_fit
+from benchmark_utils.operators.scan.weight import scan_reg
 
 FILES, SIMULATION = ("frames", "positions", "probe"), ("size", "frame_size", "photons")
 
@@ -50,7 +50,7 @@ class Dataset(ProblemDataset):
         return all(getattr(self, key) is None for key in FILES)
 
     @property
-    def unsaid(self) -> tuple[str, ...]:  # type: ignore[override]
+    def omitted(self) -> tuple[str, ...]:  # type: ignore[override]
         return "weights", "truth", *(FILES if self.is_simulated else SIMULATION)
 
     def check(self) -> None:

@@ -61,7 +61,7 @@ class Dataset(ProblemDataset):
         "intercept": SWITCH,
         "rate": optional(POSITIVE),
     } | dict.fromkeys(("inputs", "targets", "weights", "trials"), optional(SOURCE))
-    unsaid = ("weights", "trials", "holdout", "rate", "folds")
+    omitted = ("weights", "trials", "holdout", "rate", "folds")
     owns_targets = True
 
     def check(self) -> None:

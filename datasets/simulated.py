@@ -42,7 +42,7 @@ class Dataset(ProblemDataset):
         "correlation": between(-1, 1),
         "snr_db": between(-100, 300),
     } | dict.fromkeys(("n_signals", "n_samples", "n_channels", "n_outputs", "taps"), COUNT)
-    unsaid = ("n_outputs", "holdout")
+    omitted = ("n_outputs", "holdout")
     test_config = {"n_signals": 2, "n_samples": 200, "taps": 5}
 
     @property

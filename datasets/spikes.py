@@ -25,7 +25,7 @@ class Dataset(ProblemDataset):
     requirements = ["pip::nitime"]
     parameters = {"taps": [40], "loss": ["logistic"], "holdout": [0.0], "penalty": ["l2"], "reg": [1e-4]}
     rules = {"taps": COUNT, "loss": one_of("logistic", "poisson"), "holdout": between(0, 1)}
-    unsaid = ("loss", "holdout")
+    omitted = ("loss", "holdout")
 
     def check(self) -> None:
         require_room_for_kernel(1, BINS, 1, self.taps, 1, f"spikes: taps={self.taps}")

@@ -3,11 +3,16 @@
 import importlib.util
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from deconv_phase.command import INSTALLED, main
 
-__all__ = ["load_dataset", "main", "run_solver", "solve"]
+if TYPE_CHECKING:
+    from benchmark_utils.adapter.direct import load_dataset, run_solver
+    from deconv_phase.fit import Fit
+    from deconv_phase.fitting import solve
+
+__all__ = ["Fit", "load_dataset", "main", "run_solver", "solve"]
 
 
 def __getattr__(name: str) -> Any:
@@ -25,4 +30,5 @@ def __getattr__(name: str) -> Any:
         spec: Any = importlib.util.spec_from_file_location("benchmark_utils", root / "benchmark_utils/__init__.py")
         sys.modules["benchmark_utils"] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(sys.modules["benchmark_utils"])
-    return getattr(importlib.import_module("benchmark_utils.adapter.direct"), name)
+    home = "deconv_phase.fitting" if name in ("solve", "Fit") else "benchmark_utils.adapter.direct"
+    return getattr(importlib.import_module(home), name)

@@ -10,10 +10,10 @@ from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.compiler.jit import jit
 from benchmark_utils.driver.clock import Clock
 from benchmark_utils.linalg.vectors import combination, dot
-from benchmark_utils.methods import fused_admm
 from benchmark_utils.methods.splits import ascend, pull, retuned, split_at
 from benchmark_utils.model import Model
-from benchmark_utils.operators.matrix_inverse import is_invertible, with_inverse
+from benchmark_utils.operators.blur import fused_admm
+from benchmark_utils.operators.matrix.inverse import is_invertible, with_inverse
 
 
 @jit
@@ -57,14 +57,13 @@ class Solver(IterativeSolver):
             super().solve(clock)
 
     def prepare_model(self) -> Model:
-        problem = self.problem
-        if problem.loss.is_quadratic and is_invertible(problem.design, problem.penalty):
-            return problem.model_through(with_inverse(problem.design, problem.weights, problem.penalty))
+        if is_invertible(self.problem):
+            return self.problem.model_through(with_inverse(self.problem))
         return super().prepare_model()
 
     def iterate(self, f: Model) -> Iterator[Vector]:
         # Weights would spoil a blur's FFT, so a second split takes them.
-        hides_weights = self.problem.weights is not None and not (self.problem.is_mean or f.solves_directly)
+        hides_weights = self.problem.weights is not None and not (self.problem.design.is_kernel or f.solves_directly)
         splits_loss = hides_weights or not self.problem.loss.is_quadratic
         ends_on_prox = not (self.problem.is_smooth or f.penalty.dual_size)
         return admm(f, self.without_weights(f) if splits_loss else f, splits_loss, ends_on_prox)

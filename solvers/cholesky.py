@@ -12,10 +12,10 @@ from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.driver.leftovers import forget_properties
 from benchmark_utils.linalg.vectors import dot
-from benchmark_utils.methods.normal_equations import ridge_inverse
 from benchmark_utils.model import ROUNDING, Model
-from benchmark_utils.operators.gram import LARGEST_FACTORED
-from benchmark_utils.operators.normal import DenseNormal
+from benchmark_utils.operators.convolution.gram import LARGEST_FACTORED
+from benchmark_utils.operators.convolution.normal import DenseNormal
+from benchmark_utils.operators.convolution.ridge_inverse import ridge_inverse
 
 SMALL = Need(
     f"channels × taps of at most {LARGEST_FACTORED}",

@@ -1,19 +1,27 @@
 """glum's reweighted least squares on the explicit lag matrix."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from benchmark_utils.adapter.needs import package
 from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.peers.regression import RegressionPeer, Table, offers
+from benchmark_utils.driver.clock import Clock
+from benchmark_utils.peers.regression import REGRESSION, Fitted, Table, offers, refits
+from benchmark_utils.peers.solver import PeerSolver
 
 
-class Solver(RegressionPeer):
+class Solver(PeerSolver):
     """glum's generalised linear models: reweighted least squares, with coordinate descent for the elastic net."""
 
     name = "glum"
-    needs = (*RegressionPeer.needs, offers("poisson", "logistic"), package("glum"))
+    counts_passes = False
+    needs = (*REGRESSION, offers("poisson", "logistic"), package("glum"))
 
-    def fit(self, table: Table, iterations: int) -> tuple[Array, Array]:
+    def minimise(self, clock: Clock) -> Iterator[Array]:
+        return refits(self.problem, self.fit, clock)
+
+    def fit(self, table: Table, iterations: int) -> Fitted:
         from glum import GeneralizedLinearRegressor
 
         # Its loss is half the mean deviance, which is ours but for a constant.
@@ -28,5 +36,5 @@ class Solver(RegressionPeer):
             "copy_X": False,
         }
         fits = [GeneralizedLinearRegressor(**options).fit(table.matrix, y, table.weights) for y in table.targets.T]
-        self.ending = "stalled" if max(model.n_iter_ for model in fits) < iterations else None
-        return np.array([model.coef_ for model in fits]), np.array([model.intercept_ for model in fits])
+        is_final = max(model.n_iter_ for model in fits) < iterations
+        return np.array([model.coef_ for model in fits]), np.array([model.intercept_ for model in fits]), is_final

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.compiler.jit import jit
-from benchmark_utils.methods.continuation import go_on, set_out
-from benchmark_utils.methods.mean_scaling import with_mean_scaled
+from benchmark_utils.methods.continuation import begin_in_stages, next_in_stages
 from benchmark_utils.model import Model
+from benchmark_utils.operators.matrix.mean_scaling import with_mean_scaled
 
 
 @jit
 def homotopy(f: Model, has_local_minima: bool) -> Iterator[Vector]:
-    stage, now = set_out(f, f.x0, has_local_minima)
+    stage, now = begin_in_stages(f, f.x0, has_local_minima)
     while f.running:
         yield now.x
-        stage, now = go_on(f, stage, now)
+        stage, now = next_in_stages(f, stage, now)
 
 
 class Solver(IterativeSolver):

@@ -9,8 +9,8 @@ from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.compiler.pools import best_threads
 from benchmark_utils.linalg.ridge import definite_solver
-from benchmark_utils.methods.kinks import MOST_UNKNOWNS, Kinks, has_kinks, kinks_of
 from benchmark_utils.model import NOISE, Model
+from benchmark_utils.operators.convolution.kinks import MOST_UNKNOWNS, Kinks, has_kinks, kinks_of
 from benchmark_utils.spectrum import data_hessian
 
 

@@ -3,10 +3,10 @@
 from typing import Any
 
 from benchmark_utils.adapter.needs import CONVOLUTION, LEAST_SQUARES, STRONGLY_CONVEX, Need, package
-from benchmark_utils.adapter.solver import ProblemSolver
-from benchmark_utils.compiler.pools import best_threads
-from benchmark_utils.operators.convolution import Convolution
+from benchmark_utils.compiler.arrays import Array
+from benchmark_utils.driver.clock import Clock
 from benchmark_utils.peers.normal_equations import ROOM
+from benchmark_utils.peers.solver import PeerSolver
 
 
 def _is_plain(problem: Any) -> bool:
@@ -15,12 +15,11 @@ def _is_plain(problem: Any) -> bool:
     return is_causal and problem.weights is None and not design.intercept
 
 
-class Solver(ProblemSolver):
+class Solver(PeerSolver):
     """MNE's TimeDelayingRidge: one exact solve."""
 
     name = "mne"
-    is_peer = True
-    sampling_strategy = "run_once"
+    counts_passes = False
     needs = (
         CONVOLUTION,
         LEAST_SQUARES,
@@ -31,17 +30,16 @@ class Solver(ProblemSolver):
     )
     test_config = {"dataset": {"name": "simulated", "loss": "squared"}}
 
-    def run(self, _: Any) -> None:
+    def work(self) -> tuple[int, int]:
+        return self.design.size**2, 0
+
+    def minimise(self, clock: Clock) -> list[Array]:
         import mne.decoding
 
-        problem, design = self.problem, self.problem.design
-        assert isinstance(design, Convolution)
+        problem, design = self.problem, self.design
         targets = problem.loss.targets.reshape(design.outputs, len(design.signals), -1).T
         model = mne.decoding.TimeDelayingRidge(
             0, design.taps - 1, 1.0, alpha=problem.reg / problem.weight, fit_intercept=False
         )
-        with mne.use_log_level("ERROR"), best_threads(design.size**2):
-            self.x = model.fit(design.signals.transpose(2, 0, 1), targets).coef_
-
-    def get_result(self) -> dict[str, Any]:
-        return {"x": self.x}
+        with mne.use_log_level("ERROR"):
+            return [model.fit(design.signals.transpose(2, 0, 1), targets).coef_]

@@ -7,9 +7,9 @@ import scipy.fft
 
 from benchmark_utils.adapter.parameters import POSITIVE, between, one_of
 from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.operators.blur import Blur
-from benchmark_utils.peers.blurs import BlurPeer
-from benchmark_utils.peers.operators import frequency_response
+from benchmark_utils.driver.clock import Clock
+from benchmark_utils.peers.blurs import PERIODIC_TV, frequency_response, pictures
+from benchmark_utils.peers.solver import PeerSolver
 
 
 def differences(x: Array, out: Array) -> Array:
@@ -29,14 +29,17 @@ def divergence(r: Array, out: Array) -> Array:
     return out
 
 
-class Solver(BlurPeer):
+class Solver(PeerSolver):
     """Over-relaxed ADMM in NumPy, with an FFT update and a fixed weight of rho times reg."""
 
     name = "numpy-admm"
+    needs = PERIODIC_TV
     parameters = {"rho": [20.0], "relaxation": [1.8], "precision": [64]}
     rules = {"rho": POSITIVE, "relaxation": between(0, 2), "precision": one_of(32, 64)}
+    test_config = {"dataset": {"name": "deblurring"}}
 
-    def restore(self, design: Blur, observed: Array, start: Array) -> Iterator[Array]:
+    def minimise(self, clock: Clock) -> Iterator[Array]:
+        design, (observed, start) = self.design, pictures(self.problem, self.dtype)
         response, (height, width) = frequency_response(design, observed.dtype), design.shape
         down, across = (
             4 * np.sin(np.pi * f).astype(start.dtype) ** 2 for f in (np.fft.fftfreq(height), np.fft.rfftfreq(width))
@@ -63,6 +66,7 @@ class Solver(BlurPeer):
             spectrum *= gain
             spectrum += fitted
             x = scipy.fft.irfft2(spectrum, design.shape, overwrite_x=True)
+            self.problem.ledger[0] += 1
             yield x
             differences(x, work)
             work -= u

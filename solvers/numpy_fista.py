@@ -1,15 +1,15 @@
 """FISTA with restarts, as an expert would write it with NumPy and SciPy."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from benchmark_utils.adapter.needs import Need
+from benchmark_utils.adapter.needs import SCAN
 from benchmark_utils.adapter.parameters import COUNT, POSITIVE, one_of, optional
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.driver.clock import Clock
-from benchmark_utils.operators.ptychography import Ptychography
 from benchmark_utils.peers.fista import fista
 from benchmark_utils.peers.function import FIXED_STEP, NUMPY_FORM, NumpyFunction
-from benchmark_utils.peers.penalties import NAMES
 from benchmark_utils.peers.solver import PeerSolver
 
 
@@ -17,16 +17,16 @@ class Solver(PeerSolver):
     """FISTA in NumPy, with a warm-started TV prox. On a scan it is preconditioned, and in complex64."""
 
     name = "numpy-fista"
-    needs = (Need("a penalty that it offers", lambda problem: problem.penalty.name in NAMES), NUMPY_FORM, FIXED_STEP)
+    needs = (NUMPY_FORM, FIXED_STEP)
     parameters = {"step": [1.0], "inner": [10], "precision": [None]}
     rules = {"step": POSITIVE, "inner": COUNT, "precision": optional(one_of(32, 64))}
 
     @property
     def dtype(self) -> str:
-        return f"float{self.precision or (32 if isinstance(self.problem.design, Ptychography) else 64)}"
+        return f"float{self.precision or (32 if SCAN.is_met(self.problem) else 64)}"
 
-    def minimise(self, f: NumpyFunction, clock: Clock) -> None:
-        x0 = self.problem.x0.astype(self.dtype)
+    def minimise(self, clock: Clock) -> Iterator[Array]:
+        f, x0 = NumpyFunction(self.problem, self.dtype), self.problem.x0.astype(self.dtype)
         step = self.step / self._curvature(f, x0)
         each, weight = np.repeat(step, 2) if np.ndim(step) else step, step * self.problem.reg
 
@@ -34,11 +34,11 @@ class Solver(PeerSolver):
             # A fixed number of inner steps would leave the momentum to pile up their error.
             return f.penalty.prox(y - each * f.data_term(y)[1], weight, self.inner + clock.iteration // 8)
 
-        all(map(clock.tick, fista(proximal_step, x0)))
+        return fista(proximal_step, x0)
 
     def _curvature(self, f: NumpyFunction, x: Array) -> float | Array:
-        design, weights = self.problem.design, self.problem.weights
-        if not isinstance(design, Ptychography):
+        design, weights = self.design, self.problem.weights
+        if not (SCAN.is_met(self.problem) and f.penalty.is_known):
             return f.curvature(x)
         light = design.illumination() * (1.0 if weights is None else weights.max())
         return (light + 0.01 * light.max()).astype(self.dtype)

@@ -7,34 +7,33 @@ import scipy.linalg
 
 from benchmark_utils.adapter.needs import CONVOLUTION, LEAST_SQUARES, Need
 from benchmark_utils.adapter.parameters import POSITIVE, one_of, optional
-from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.compiler.pools import best_threads
 from benchmark_utils.driver.clock import Clock
 from benchmark_utils.peers.fista import fista
 from benchmark_utils.peers.normal_equations import ROOM, normal_equations
 from benchmark_utils.peers.penalties import NumpyPenalty
 from benchmark_utils.peers.regression import ELASTIC_NET, as_unknowns
+from benchmark_utils.peers.solver import PeerSolver
 from benchmark_utils.spectrum import extreme_eigenvalues
 
 
-class Solver(IterativeSolver):
+class Solver(PeerSolver):
     """The normal equations in NumPy: one Cholesky solve for ridge, and FISTA on the Gram matrix for the lasso."""
 
     name = "numpy-normal"
-    is_peer = True
+    counts_passes = False
     needs = (CONVOLUTION, LEAST_SQUARES, ELASTIC_NET, Need("reg > 0", lambda problem: problem.reg > 0), ROOM)
     parameters = {"form": [None], "step": [1.0]}
     rules = {"form": optional(one_of("lags", "correlations")), "step": POSITIVE}
     test_config = {"dataset": {"name": "simulated", "loss": "squared"}}
 
-    def solve(self, clock: Clock) -> None:
-        problem = self.problem
-        with best_threads(problem.design.output_shape[1] * problem.design.size, problem.loss.targets.size):
-            gram, sums, means, levels = normal_equations(problem, self.form)
-            for kernel in self._ridge(gram, sums) if problem.is_smooth else self._sparse(gram, sums):
-                if not clock.tick(as_unknowns(problem, kernel, levels - kernel.reshape(sums.shape) @ means)):
-                    return
+    def work(self) -> tuple[int, int]:
+        return self.design.output_shape[1] * self.design.size, self.problem.loss.targets.size
+
+    def minimise(self, clock: Clock) -> Iterable[Array]:
+        gram, sums, means, levels = normal_equations(self.problem, self.form)
+        for kernel in self._ridge(gram, sums) if self.problem.is_smooth else self._sparse(gram, sums):
+            yield as_unknowns(self.problem, kernel, levels - kernel.reshape(sums.shape) @ means)
 
     def _ridge(self, gram: Array, sums: Array) -> Iterable[Array]:
         gram.flat[:: len(gram) + 1] += self.problem.reg
@@ -48,6 +47,3 @@ class Solver(IterativeSolver):
             return penalty.prox(y - step * (y.reshape(sums.shape) @ gram - sums).ravel(), step * self.problem.reg, 0)
 
         return fista(proximal_step, np.zeros(sums.size))
-
-    def counters(self) -> dict[str, float]:
-        return {}

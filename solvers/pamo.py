@@ -1,6 +1,7 @@
 """AMO along preconditioned gradients."""
 
 from collections.abc import Iterator
+from typing import cast
 
 from benchmark_utils.adapter.needs import CONVOLUTION, SMOOTH_OR_SPARSE, Need
 from benchmark_utils.adapter.solver import IterativeSolver
@@ -10,11 +11,11 @@ from benchmark_utils.linalg.vectors import dot
 from benchmark_utils.linalg.whitening import Shape, factorise
 from benchmark_utils.losses import Squared
 from benchmark_utils.methods.plane_search import best_in_plane
-from benchmark_utils.methods.preconditioner import MAX_CHANNELS, covariance, shape_of
 from benchmark_utils.methods.proximal_newton import proximal_bfgs
 from benchmark_utils.methods.secants import corrected, no_secants, remember
 from benchmark_utils.model import Model
 from benchmark_utils.operators.convolution import Convolution
+from benchmark_utils.operators.convolution.preconditioner import MAX_CHANNELS, covariance, shape_of
 
 MEMORY = 32
 PENALISED = Need(
@@ -58,8 +59,7 @@ class Solver(IterativeSolver):
         return 16.0 if self.problem.is_smooth else 1000.0
 
     def iterate(self, f: Model) -> Iterator[Vector]:
-        design, loss = self.problem.design, self.problem.loss
-        assert isinstance(design, Convolution)
+        design, loss = cast(Convolution, self.problem.design), self.problem.loss
         if self.problem.is_smooth:
             return pamo(f, covariance(design, f), shape_of(design), loss.typical_curvature, not loss.is_quadratic)
         gram = f if loss.is_quadratic else self.problem.unpenalised(Squared(loss.targets)).prepare(horizon=1000)

@@ -1,40 +1,37 @@
 """Accelerated proximal gradient for ptychography, with a step for each pixel that follows the light it gets."""
 
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
 from benchmark_utils.adapter.needs import SCAN, Need
 from benchmark_utils.adapter.solver import IterativeSolver
-from benchmark_utils.compiler.arrays import Vector
+from benchmark_utils.compiler.arrays import Array2D, Vector
 from benchmark_utils.compiler.jit import jit
-from benchmark_utils.linalg.vectors import scaled
+from benchmark_utils.methods.acceleration import look_ahead
 from benchmark_utils.model import Model
-from benchmark_utils.operators.ptychography import Ptychography
+from benchmark_utils.operators.scan import Ptychography
 from benchmark_utils.penalties.base import Accuracy
-from benchmark_utils.penalties.complex_tv import complex_tv_prox
 from benchmark_utils.penalties.grid import Grid
-from benchmark_utils.penalties.total_variation import ComplexTV
+from benchmark_utils.penalties.total_variation import TV
+from benchmark_utils.penalties.tv_prox import mobility_of, tv_prox
 
 # The light bounds the curvature, and momentum is stable up to 4/3 of its inverse.
 STEP = 1.3
 
 
 @jit
-def papgm(f: Model, grid: Grid, steps: Vector) -> Iterator[Vector]:
-    x, y, weights, k = f.x0, f.x0.copy(), scaled(f.reg, steps), 0
+def papgm(f: Model, grid: Grid, longest: float, mobility: Array2D) -> Iterator[Vector]:
+    """A pixel's step is `longest` times its mobility."""
+    x, y, t, shares = f.x0, f.x0, 1.0, mobility[0]
     while f.running:
         v = f.data_term(y)[1]
         for i in range(v.size):
-            v[i] = y[i] - steps[i] * v[i]
-        earlier, x = x, complex_tv_prox(grid, v, weights, Accuracy(y, 0.2, 400), f.dual)
+            v[i] = y[i] - longest * shares[i // 2] * v[i]
+        earlier, x = x, tv_prox(grid, v, longest * f.reg, -np.inf, mobility, Accuracy(y, 0.2, 400), f.dual)
         yield x
-        uphill = 0.0
-        for i in range(x.size):
-            uphill += (y[i] - x[i]) * (x[i] - earlier[i]) / steps[i]
-        momentum, k = (0.0, 0) if uphill > 0 else (k / (k + 2), k + 1)
-        for i in range(x.size):
-            y[i] = x[i] + momentum * (x[i] - earlier[i])
+        y, t = look_ahead(x, earlier, y, t)
 
 
 class Solver(IterativeSolver):
@@ -42,13 +39,12 @@ class Solver(IterativeSolver):
 
     name = "PAPGM"
     narrow = True
-    needs = (SCAN, Need("total variation", lambda problem: isinstance(problem.penalty, ComplexTV)))
+    needs = (SCAN, Need("total variation", lambda problem: isinstance(problem.penalty, TV)))
     test_config = {"dataset": {"name": "ptychography"}}
 
     def iterate(self, f: Model) -> Iterator[Vector]:
-        design, weights = self.problem.design, self.problem.weights
-        assert isinstance(design, Ptychography)
+        design, weights = cast(Ptychography, self.problem.design), self.problem.weights
         light = design.illumination() * (f.weight if weights is None else f.weight * weights.max())
         # Where little light falls, the penalty decides, and a longer step would only make its prox harder.
-        floor = 0.01 * light.max() + 30 * f.reg
-        return papgm(f, f.penalty.fields["grid"], np.repeat(STEP / (light + floor), 2))
+        steps, grid = STEP / (light.ravel() + 0.01 * light.max() + 30 * f.reg), f.penalty.fields["grid"]
+        return papgm(f, grid, steps.max(), mobility_of(grid, steps / steps.max()))

@@ -2,7 +2,7 @@
 
 import contextlib
 import io
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from benchmark_utils.adapter.parameters import COUNT, POSITIVE
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.threads import available_threads
 from benchmark_utils.driver.clock import Clock
-from benchmark_utils.operators.ptychography import Ptychography
+from benchmark_utils.operators.scan import Ptychography
 from benchmark_utils.problem import Problem
 
 MARGIN = 2
@@ -37,8 +37,7 @@ class Solver(IterativeSolver):
         from ptychi.api.task import PtychographyTask
 
         torch.set_num_threads(available_threads())
-        design, weights = self.problem.design, self.problem.weights
-        assert isinstance(design, Ptychography)
+        design, weights = cast(Ptychography, self.problem.design), self.problem.weights
         # Its positions are the windows' centres, and it reads a pixel beyond each window.
         centres = design.corners + (np.array(design.probe.shape) - 1) / 2 + MARGIN
         with contextlib.redirect_stderr(io.StringIO()):

@@ -1,5 +1,8 @@
 """PyProximal's FISTA, with its own proximal operators."""
 
+from collections.abc import Callable, Iterator
+
+import numpy as np
 import pyproximal
 from pyproximal.optimization.cls_primal import ProximalGradient
 
@@ -8,17 +11,21 @@ from benchmark_utils.adapter.parameters import COUNT, POSITIVE, optional
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.driver.clock import Clock
 from benchmark_utils.peers.function import FIXED_STEP, NUMPY_FORM, NumpyFunction
+from benchmark_utils.peers.penalties import has_numpy_form
 from benchmark_utils.peers.solver import PeerSolver
+from benchmark_utils.penalties.catalogue import PENALTIES
 from benchmark_utils.problem import Problem
 
 
 def _has_prox(problem: Problem) -> bool:
     name, shape = problem.penalty.name, problem.design.shape
+    if name not in PENALTIES:
+        return True
     if problem.design.is_complex or problem.is_positive:
         return False
     if name in ("tv", "tv_iso"):
         # Its TV is isotropic, which on a 1-D signal is `tv` as well.
-        return min(shape) > 2 and (len(shape) == 1 or (len(shape) == 2 and name == "tv_iso"))
+        return min(shape) > 2 and has_numpy_form(problem) and len(shape) <= (2 if name == "tv_iso" else 1)
     return name in ("l1", "l2", "l1_l2")
 
 
@@ -40,19 +47,12 @@ class L1L2(pyproximal.L1):
         return pyproximal.Euclidean(self.sigma).prox(sparse, tau) if sparse.any() else sparse
 
 
-class Leading(pyproximal.ProxOperator):
-    """A penalty that leaves the intercepts free."""
+class Wrapped(pyproximal.ProxOperator):
+    """Any function as a prox. Its value is never asked for."""
 
-    def __init__(self, inner: pyproximal.ProxOperator, size: int) -> None:
+    def __init__(self, prox: Callable[[Array, float], Array]) -> None:
         super().__init__(None, False)
-        self._inner, self._size = inner, size
-
-    def __call__(self, x: Array) -> float:
-        return self._inner(x[: self._size])
-
-    def prox(self, x: Array, tau: float) -> Array:
-        x[: self._size] = self._inner.prox(x[: self._size], tau)
-        return x
+        self.prox = prox
 
 
 class Solver(PeerSolver):
@@ -64,23 +64,21 @@ class Solver(PeerSolver):
     parameters = {"step": [None], "inner": [10]}
     rules = {"step": optional(POSITIVE), "inner": COUNT}
 
-    def minimise(self, f: NumpyFunction, clock: Clock) -> None:
-        fista = ProximalGradient()
+    def minimise(self, clock: Clock) -> Iterator[Array]:
+        f, fista = NumpyFunction(self.problem), ProximalGradient()
         step = self.step or 1 / f.curvature(self.problem.x0)
-        x, y = fista.setup(
-            DataTerm(f),
-            Leading(self._penalty(), self.problem.design.size),
-            self.problem.x0,
-            tau=step,
-            acceleration="fista",
-        )
+        x, y = fista.setup(DataTerm(f), Wrapped(self._prox(f)), self.problem.x0, tau=step, acceleration="fista")
         while True:
             x, y = fista.step(x, y)
-            if not clock.tick(x):
-                return
+            yield x
 
-    def _penalty(self) -> pyproximal.ProxOperator:
-        name, reg = self.problem.penalty.name, self.problem.reg
+    def _prox(self, f: NumpyFunction) -> Callable[[Array, float], Array]:
+        name, reg, size = self.problem.penalty.name, self.problem.reg, self.design.size
+        if name not in PENALTIES:
+            return lambda x, tau: f.penalty.prox(x, tau * reg, self.inner)
         if name.startswith("tv") and reg > 0:
-            return pyproximal.TV(self.problem.design.shape, reg, niter=self.inner, rtol=0.0)
-        return {"l2": pyproximal.L2, "l1_l2": L1L2}.get(name, pyproximal.L1)(sigma=reg)
+            penalty = pyproximal.TV(self.design.shape, reg, niter=self.inner, rtol=0.0)
+        else:
+            penalty = {"l2": pyproximal.L2, "l1_l2": L1L2}.get(name, pyproximal.L1)(sigma=reg)
+        # The intercepts are free.
+        return lambda x, tau: np.append(penalty.prox(x[:size], tau), x[size:])

@@ -10,9 +10,9 @@ from pyproximal.optimization.cls_primaldual import PrimalDual
 
 from benchmark_utils.adapter.parameters import POSITIVE, one_of
 from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.operators.blur import Blur
-from benchmark_utils.peers.blurs import BlurPeer
-from benchmark_utils.peers.operators import frequency_response
+from benchmark_utils.driver.clock import Clock
+from benchmark_utils.peers.blurs import PERIODIC_TV, frequency_response, pictures
+from benchmark_utils.peers.solver import PeerSolver
 
 
 class DataTerm(pyproximal.ProxOperator):
@@ -29,15 +29,18 @@ class DataTerm(pyproximal.ProxOperator):
         return scipy.fft.irfft2(spectrum, self._shape, overwrite_x=True).ravel()
 
 
-class Solver(BlurPeer):
+class Solver(PeerSolver):
     """PyProximal's Chambolle-Pock method. Its primal step is step / reg."""
 
     name = "pyproximal-pd"
     requirements = ["pip::pyproximal>=0.13"]
+    needs = PERIODIC_TV
     parameters = {"step": [0.02], "precision": [64]}
     rules = {"step": POSITIVE, "precision": one_of(32, 64)}
+    test_config = {"dataset": {"name": "deblurring"}}
 
-    def restore(self, design: Blur, observed: Array, start: Array) -> Iterator[Array]:
+    def minimise(self, clock: Clock) -> Iterator[Array]:
+        design, (observed, start) = self.design, pictures(self.problem, self.dtype)
         reg, method = self.problem.reg, PrimalDual()
         tau = float(np.float32(self.step / reg))
         data = DataTerm(frequency_response(design, observed.dtype), observed, tau)
@@ -46,4 +49,5 @@ class Solver(BlurPeer):
         state = method.setup(data, norm, gradient, start.ravel(), tau, 0.124 / tau)
         while True:
             state = method.step(*state)
+            self.problem.ledger[0] += 1
             yield state[0]

@@ -53,7 +53,7 @@ class Solver(IterativeSolver):
         problem = self.restate(self.problem)
         count = min(math.ceil(problem.design.output_shape[1] / BLOCK), problem.design.max_blocks)
         normal = self.without_weights(f)
-        if count == 1:
+        if count == 1 or not problem.design.has_blocks:
             return raar(normal, lambda: iter([f]), float, self.beta)
         # Each block's model holds a whole object, so only one is kept at a time.
         return raar(normal, lambda: (problem.block(k, count).prepare() for k in range(count)), np.float32, self.beta)

@@ -1,5 +1,6 @@
 """scikit-learn's linear models on the explicit lag matrix."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,9 @@ from sklearn.linear_model import ElasticNet, LogisticRegression, PoissonRegresso
 from benchmark_utils.adapter.needs import Need
 from benchmark_utils.adapter.parameters import one_of, optional
 from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.peers.regression import RegressionPeer, Table, offers
+from benchmark_utils.driver.clock import Clock
+from benchmark_utils.peers.regression import REGRESSION, Fitted, Table, offers, refits
+from benchmark_utils.peers.solver import PeerSolver
 from benchmark_utils.problem import Problem
 
 
@@ -22,15 +25,16 @@ def _has_every_class(problem: Problem) -> bool:
     return problem.loss.name in ("squared", "poisson") or bool(np.all(targets.min(axis=1) < targets.max(axis=1)))
 
 
-class Solver(RegressionPeer):
+class Solver(PeerSolver):
     """scikit-learn on the lag matrix. It reports no iterates, so every point is a fit of its own."""
 
     name = "sklearn"
+    counts_passes = False
     requirements = ["pip::scikit-learn>=1.6"]
     parameters = {"solver": [None]}
     rules = {"solver": optional(one_of("lbfgs", "newton-cg", "newton-cholesky", "ridge"))}
     needs = (
-        *RegressionPeer.needs,
+        *REGRESSION,
         offers("squared", "poisson", "logistic", "multinomial"),
         Need("reg > 0, and plain l2 unless the loss is squared", _has_a_model),
         Need("a sample of every class", _has_every_class),
@@ -48,7 +52,10 @@ class Solver(RegressionPeer):
             return True, f"{self.solver} does not fit the {loss} loss with this penalty"
         return super().skip(problem)
 
-    def fit(self, table: Table, iterations: int) -> tuple[Array, Array | float]:
+    def minimise(self, clock: Clock) -> Iterator[Array]:
+        return refits(self.problem, self.fit, clock)
+
+    def fit(self, table: Table, iterations: int) -> Fitted:
         with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
             if self.problem.loss.name == "squared":
                 return self._least_squares(table, iterations)
@@ -60,30 +67,28 @@ class Solver(RegressionPeer):
                 PoissonRegressor(alpha=self.problem.reg, **options).fit(table.matrix, y, table.weights)
                 for y in table.targets.T
             ]
-        self.ending = "stalled" if max(model.n_iter_ for model in fits) < iterations else None
-        return np.array([model.coef_ for model in fits]), np.array([model.intercept_ for model in fits])
+        is_final = max(model.n_iter_ for model in fits) < iterations
+        return np.array([model.coef_ for model in fits]), np.array([model.intercept_ for model in fits]), is_final
 
-    def _least_squares(self, table: Table, iterations: int) -> tuple[Array, Array]:
+    def _least_squares(self, table: Table, iterations: int) -> Fitted:
         reg = self.problem.reg
         options: dict[str, Any] = {"fit_intercept": table.has_intercept, "copy_X": False}
         if self.problem.is_smooth:
-            self.ending = "stalled"
             model = Ridge(reg * len(table.matrix), solver="cholesky", **options)
             model.fit(table.matrix, table.targets, table.weights)
         else:
             options |= {"positive": self.problem.is_positive, "precompute": True, "tol": 0, "max_iter": iterations}
             model = ElasticNet(reg, l1_ratio=table.l1_ratio, **options)
             model.fit(table.matrix, table.targets, table.weights, check_input=False)
-            self.ending = "stalled" if np.max(model.n_iter_) < iterations else None
-        return model.coef_, model.intercept_
+        return model.coef_, model.intercept_, self.problem.is_smooth or np.max(model.n_iter_) < iterations
 
-    def _classify(self, table: Table, options: dict[str, Any]) -> tuple[Array, Array]:
+    def _classify(self, table: Table, options: dict[str, Any]) -> Fitted:
         y = table.targets
         # Given two classes, scikit-learn fits the difference of their kernels.
         is_pair = y.shape[1] == 2
         model = LogisticRegression(C=(1 + is_pair) / (self.problem.reg * len(y)), **options)
         model.fit(table.matrix, y[:, 0] if y.shape[1] == 1 else y.argmax(axis=1), table.weights)
-        self.ending = "stalled" if model.n_iter_[0] < options["max_iter"] else None
+        is_final = model.n_iter_[0] < options["max_iter"]
         if is_pair:
-            return np.outer([-0.5, 0.5], model.coef_), np.outer([-0.5, 0.5], model.intercept_)
-        return model.coef_, model.intercept_
+            return np.outer([-0.5, 0.5], model.coef_), np.outer([-0.5, 0.5], model.intercept_), is_final
+        return model.coef_, model.intercept_, is_final

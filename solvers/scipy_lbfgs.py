@@ -6,9 +6,10 @@ from benchmark_utils.adapter.needs import SMOOTH, Need
 from benchmark_utils.adapter.parameters import COUNT
 from benchmark_utils.driver.clock import Clock
 from benchmark_utils.peers.function import NUMPY_FORM, NumpyFunction
+from benchmark_utils.peers.penalties import has_numpy_form
 from benchmark_utils.peers.solver import PeerSolver
 
-KNOWN_PENALTY = Need("l2 or huber_tv", lambda problem: problem.penalty.name in ("l2", "huber_tv"))
+KNOWN_PENALTY = Need("l2 or huber_tv", has_numpy_form)
 
 
 class Solver(PeerSolver):
@@ -19,7 +20,9 @@ class Solver(PeerSolver):
     parameters = {"memory": [10]}
     rules = {"memory": COUNT}
 
-    def minimise(self, f: NumpyFunction, clock: Clock) -> None:
+    def minimise(self, clock: Clock) -> tuple[()]:
+        f = NumpyFunction(self.problem)
+
         def report(intermediate_result: scipy.optimize.OptimizeResult) -> None:
             if not clock.tick(intermediate_result.x):
                 raise StopIteration
@@ -28,3 +31,5 @@ class Solver(PeerSolver):
         scipy.optimize.minimize(
             f.value_and_gradient, self.problem.x0, jac=True, method="L-BFGS-B", callback=report, options=options
         )
+        # It has reported its iterates itself.
+        return ()

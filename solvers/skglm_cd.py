@@ -1,28 +1,36 @@
 """skglm's coordinate descent on the explicit lag matrix."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from benchmark_utils.adapter.needs import Need, package
 from benchmark_utils.adapter.parameters import SWITCH
 from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.peers.regression import RegressionPeer, Table, offers
+from benchmark_utils.driver.clock import Clock
+from benchmark_utils.peers.regression import REGRESSION, Fitted, Table, offers, refits
+from benchmark_utils.peers.solver import PeerSolver
 
 
-class Solver(RegressionPeer):
+class Solver(PeerSolver):
     """skglm's coordinate descent with Anderson acceleration, on working sets or on the Gram matrix."""
 
     name = "skglm"
+    counts_passes = False
     parameters = {"gram": [True]}
     rules = {"gram": SWITCH}
     needs = (
-        *RegressionPeer.needs,
+        *REGRESSION,
         offers("squared"),
         Need("a penalty that is not smooth", lambda problem: not problem.is_smooth),
         package("skglm"),
     )
     test_config = {"dataset": {"name": "simulated", "loss": "squared", "penalty": "l1"}}
 
-    def fit(self, table: Table, iterations: int) -> tuple[Array, Array]:
+    def minimise(self, clock: Clock) -> Iterator[Array]:
+        return refits(self.problem, self.fit, clock)
+
+    def fit(self, table: Table, iterations: int) -> Fitted:
         from skglm import datafits, penalties, solvers
 
         X, Y = table.matrix, table.targets
@@ -46,4 +54,4 @@ class Solver(RegressionPeer):
             method = solvers.AndersonCD(iterations, tol=0, fit_intercept=False)
             X, datafit = np.asfortranarray(X), datafits.Quadratic()
         kernel[:, live] = np.array([method.solve(X, np.ascontiguousarray(y), datafit, penalty)[0] for y in Y.T])
-        return kernel, means[1] - kernel @ means[0]
+        return kernel, means[1] - kernel @ means[0], False

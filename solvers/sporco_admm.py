@@ -9,8 +9,9 @@ from benchmark_utils.adapter.needs import Need, package
 from benchmark_utils.adapter.parameters import POSITIVE, one_of, optional
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.compiler.threads import available_threads
-from benchmark_utils.operators.blur import Blur
-from benchmark_utils.peers.blurs import BlurPeer
+from benchmark_utils.driver.clock import Clock
+from benchmark_utils.peers.blurs import PERIODIC_TV, pictures
+from benchmark_utils.peers.solver import PeerSolver
 
 
 def shrink(method: Any) -> None:
@@ -24,18 +25,20 @@ def shrink(method: Any) -> None:
     method.Y[-1, :, 0], method.Y[:, -1, 1] = rows, columns
 
 
-class Solver(BlurPeer):
+class Solver(PeerSolver):
     """SPORCO's TVL2Deconv. It adapts its weight, unless that is fixed at rho times reg."""
 
     name = "sporco"
-    needs = (*BlurPeer.needs, Need("tv_iso", lambda problem: problem.penalty.name == "tv_iso"), package("sporco"))
+    needs = (*PERIODIC_TV, Need("tv_iso", lambda problem: problem.penalty.name == "tv_iso"), package("sporco"))
     parameters = {"rho": [None], "precision": [64]}
     rules = {"rho": optional(POSITIVE), "precision": one_of(32, 64)}
+    test_config = {"dataset": {"name": "deblurring"}}
 
-    def restore(self, design: Blur, observed: Array, start: Array) -> Iterator[Array]:
+    def minimise(self, clock: Clock) -> Iterator[Array]:
         import sporco.fft
         from sporco.admm.tvl2 import TVL2Deconv
 
+        design, (observed, start) = self.design, pictures(self.problem, self.dtype)
         sporco.fft.pyfftw_threads, reg = available_threads(), self.problem.reg
         options = {"MaxMainIter": 1, "RelStopTol": 0.0, "FastSolve": True, "AutoRho": {"Enabled": not self.rho}}
         options |= {"rho": (self.rho or 20) * reg}
@@ -43,4 +46,5 @@ class Solver(BlurPeer):
         method.Gf, method.ystep = -np.conj(method.Gf), lambda: shrink(method)
         method.Y = method.cnst_A(start)
         while True:
+            self.problem.ledger[0] += 1
             yield method.solve()

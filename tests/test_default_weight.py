@@ -18,7 +18,7 @@ from benchmark_utils.data.images import sized_image
 from benchmark_utils.data.synthesis import with_noise
 from benchmark_utils.losses import Loss
 from benchmark_utils.operators.convolution import Convolution
-from benchmark_utils.posing.folds import stretches
+from benchmark_utils.operators.convolution.folds import stretches
 from deconv_phase import solve
 from scripts.default_weight import kernels, matrices
 from scripts.default_weight.case import Case, error_from, errors

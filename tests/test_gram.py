@@ -8,11 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from benchmark_utils.correlation import choice
 from benchmark_utils.losses import Squared
-from benchmark_utils.operators import gram
-from benchmark_utils.operators.convolution import Convolution
-from benchmark_utils.operators.diagonals import leading
+from benchmark_utils.operators.convolution import Convolution, gram
+from benchmark_utils.operators.convolution.correlation import choice
+from benchmark_utils.operators.convolution.diagonals import leading
 from benchmark_utils.peers.normal_equations import from_correlations, from_lags
 from tests.helpers import iterates, lagged, make_solver, pose, trace
 
@@ -51,7 +50,8 @@ def test_every_form_of_the_matrix(count, channels, outputs, taps, samples, shift
     residual = x[: design.size].reshape(outputs, -1) @ X.T + (4 * x[design.size :, None] if intercept else 0) - y
     expected = np.append((weights * residual) @ X, 4 * residual @ weights if intercept else [])
 
-    operator, form = gram.build(design, gram.sums_of(design, Squared(y).targets, weights), gram.Plan(is_dense, 0, 0))
+    sums = gram.sums_of(design, Squared(y).targets, weights)
+    operator, _, form, *_ = gram.route(design, sums, gram.GramPlan(is_dense, 0, 0), None)
     cost, gradient = operator.pull_back(form, x, *np.empty((2, 2, x.size)))
     assert cost == pytest.approx(0.5 * (weights * residual**2).sum(), abs=1e-8)
     assert_allclose(gradient, expected, atol=1e-8)

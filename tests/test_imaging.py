@@ -16,7 +16,7 @@ from benchmark_utils.data.scans import simulate_scan
 from benchmark_utils.data.synthesis import predict
 from benchmark_utils.losses import Amplitude
 from benchmark_utils.operators.blur import Blur
-from benchmark_utils.operators.ptychography import Ptychography
+from benchmark_utils.operators.scan import Ptychography
 from benchmark_utils.peers.function import NumpyFunction
 from benchmark_utils.penalties.norms import L2
 from benchmark_utils.problem import Problem

@@ -11,13 +11,13 @@ from benchmark_utils.data.synthesis import predict
 from benchmark_utils.losses import Intensity, Squared
 from benchmark_utils.operators.blur import Blur
 from benchmark_utils.operators.convolution import Convolution
-from benchmark_utils.operators.dense import Dense
-from benchmark_utils.operators.diffraction import CodedDiffraction
-from benchmark_utils.operators.direct import DirectConvolution
+from benchmark_utils.operators.convolution.direct import DirectConvolution
+from benchmark_utils.operators.convolution.numpy_form import lag_matrix
+from benchmark_utils.operators.convolution.overlap_save import OverlapSave
 from benchmark_utils.operators.matrix import Matrix
-from benchmark_utils.operators.narrow import NarrowDense
-from benchmark_utils.operators.overlap_save import OverlapSave
-from benchmark_utils.peers.operators import lag_matrix, products
+from benchmark_utils.operators.matrix.narrow import NarrowDense
+from benchmark_utils.operators.matrix.stored import Stored
+from benchmark_utils.operators.scan.diffraction import CodedDiffraction
 from tests.helpers import as_matrix, lagged, pose
 
 
@@ -84,7 +84,7 @@ def test_adjoints_blocks_and_the_numpy_forms_agree(rng, index):
     pulled = sum(part.prepare().adjoint(np.ascontiguousarray(targets)) for part, targets in parts)
     assert_allclose(pulled, z.ravel() @ matrix, atol=1e-8)
 
-    forward, adjoint = products(design, np.float64)
+    forward, adjoint = design.in_numpy(np.float64)
     is_complex = isinstance(design, CodedDiffraction)
     assert_allclose(forward(x), [z[0] + 1j * z[1]] if is_complex else z, atol=1e-10)
     assert_allclose(adjoint(r[0] + 1j * r[1] if is_complex else r), r.ravel() @ matrix, atol=1e-10)
@@ -106,10 +106,11 @@ def test_diffraction_gradients_are_rough_only_after_a_long_step_within_range(rng
     intensities, field = scale**2 * rng.random(masks.shape), np.fft.fft2(masks * image, norm="ortho")
     excess = abs(field) ** 2 - intensities
     wanted = (masks.conj() * np.fft.ifft2(2 * excess * field, norm="ortho")).real.sum(axis=0).ravel()
-    operator, room = CodedDiffraction(masks).prepare(narrow=True), np.empty((2, 2, masks.size))
+    loss, room = Intensity(intensities.ravel()), np.empty((2, 2, masks.size))
+    operator = CodedDiffraction(masks).route(loss, None, True, 0).operator
     errors = []
     for _ in range(2):
-        cost, gradient = operator.pull_back(Intensity(intensities.ravel()), image.ravel(), *room)
+        cost, gradient = operator.pull_back(loss, image.ravel(), *room)
         errors.append(np.linalg.norm(gradient - wanted) / np.linalg.norm(wanted))
     assert (1e-10 < errors[0] < 1e-5) if scale == 1 else errors[0] < 1e-13
     assert errors[1] < 1e-13 and cost == pytest.approx(0.5 * np.sum(excess**2), rel=1e-12, abs=0)
@@ -157,6 +158,6 @@ def test_a_packed_matrix_of_any_shape_keeps_four_digits(planes, rows, columns):
     rng = np.random.default_rng(rows)
     matrix, x, y = rng.normal(size=(planes, rows, columns)), rng.normal(size=columns), rng.normal(size=(planes, rows))
     z, slope = np.empty((2, planes, rows))
-    gradient = NarrowDense(Dense(matrix)).pull_back(Squared(y), x, z, slope)[1]
+    gradient = NarrowDense(Stored(matrix)).pull_back(Squared(y), x, z, slope)[1]
     assert_allclose(z, matrix @ x, atol=1e-4 * np.linalg.norm(x) * abs(matrix).max())
     assert_allclose(gradient, np.tensordot(slope, matrix), atol=1e-4 * np.linalg.norm(slope) * abs(matrix).max())

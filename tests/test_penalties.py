@@ -1,44 +1,73 @@
+import itertools
 import math
 
 import numpy as np
 import pytest
 import scipy.optimize
+import skimage.restoration
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from benchmark_utils.axes import CHANNEL, SPACE, TAP, Axis
+from benchmark_utils.compiler.arrays import as_vector
 from benchmark_utils.data.arrays import checked
 from benchmark_utils.penalties.base import Accuracy
-from benchmark_utils.penalties.catalogue import PENALTIES
+from benchmark_utils.penalties.catalogue import PENALTIES, make_penalty
 from benchmark_utils.penalties.total_variation import HUBER_WIDTH
+from benchmark_utils.penalties.tv_prox import mobility_of, tv_prox
+
+# Each has a shape, its axes, and whether it is complex.
+GRIDS = {
+    "signal": ((9,), (SPACE,), False),
+    "picture": ((3, 4), (SPACE, SPACE), False),
+    "kernel": ((2, 2, 4), (CHANNEL, CHANNEL, TAP), False),
+    "volume": ((2, 3, 3), (Axis("space", 2.5), SPACE, SPACE), False),
+    "colours": ((3, 2, 3), (SPACE, SPACE, CHANNEL), False),
+    "complex": ((2, 4), (SPACE, SPACE), True),
+}
 
 
-def make(name, image):
-    return PENALTIES[name](np.shape(image), np.size(image))
+def make(name, image, axes=None):
+    return make_penalty(name, np.shape(image), as_vector(image).size, {"axes": axes})
 
 
-def prox(name, image, weight, slack=0.0, calls=30):
+def prox(name, image, weight, axes=None, slack=0.0, calls=30):
     """Return the prox, with the dual that certifies it."""
-    penalty, v = make(name, image), np.array(image, dtype=float).ravel()
+    penalty, v = make(name, image, axes), as_vector(image)
     dual = np.zeros(penalty.dual_size)
     for _ in range(calls):
         result = penalty.prox(v, weight, Accuracy(v, slack, 2000), dual)
-    return result.reshape(np.shape(image)), dual
+    return shaped(result, image), dual
 
 
-def differences(u):
-    across = np.diff(u, axis=-1, append=u[..., -1:])
-    return np.stack([across, np.diff(u, axis=0, append=u[-1:]) if u.ndim == 2 else 0 * u])
+def shaped(x, like):
+    return x.view(complex if np.iscomplexobj(like) else float).reshape(np.shape(like))
 
 
-def link_costs(name, d):
-    if name == "tv_iso":
-        return np.hypot(*d)[None]
-    return (
-        np.abs(d)
-        if name == "tv"
-        else np.where(abs(d) < HUBER_WIDTH, d**2 / (2 * HUBER_WIDTH), abs(d) - HUBER_WIDTH / 2)
-    )
+def draw(rng, shape, is_complex):
+    return rng.normal(size=shape) + (1j * rng.normal(size=shape) if is_complex else 0)
+
+
+def linked(u, axes):
+    """The axes that have differences, last first."""
+    spatial = [i for i, axis in enumerate(axes) if axis != CHANNEL]
+    return [i for i in spatial[::-1] if u.shape[i] > 1] or spatial[-1:]
+
+
+def differences(u, axes):
+    finest = min(axes[i].spacing for i in linked(u, axes))
+    return np.stack([np.diff(u, axis=i, append=u.take([-1], i)) * finest / axes[i].spacing for i in linked(u, axes)])
+
+
+def lengths(name, d, axes):
+    together = (*[0] * (name == "tv_iso"), *[-1] * (axes[-1] == CHANNEL))
+    return np.sqrt(np.sum(abs(d) ** 2, axis=together, keepdims=True))
+
+
+def link_costs(name, u, axes):
+    d = lengths(name, differences(u, axes), axes)
+    return np.where(d < HUBER_WIDTH, d**2 / (2 * HUBER_WIDTH), d - HUBER_WIDTH / 2) if name == "huber_tv" else d
 
 
 def test_small_cases():
@@ -51,45 +80,89 @@ def test_small_cases():
     assert make("tv", bright).value(bright.ravel()) == 255
 
 
-def duality_gap(name, v, weight, u, stored):
+def duality_gap(name, v, weight, axes, u, stored, mobility=1.0):
     """Computed from scratch, for any dual within the unit ball."""
-    size = stored.size - 1
+    size, order, parts = stored.size - 1, linked(v, axes), make(name, v, axes).grid.parts
     values = stored[:size] if stored[size] else stored[:size].view(np.float32)[:size].astype(float)
-    p = values.reshape(2, -1)[:, -v.size :].reshape(2, *v.shape)
-    p = p / np.maximum(np.hypot(*p), 1) if name == "tv_iso" else np.clip(p, -1, 1)
-    divergence = np.diff(p[0], axis=-1, prepend=0) + (np.diff(p[1], axis=0, prepend=0) if v.ndim == 2 else 0)
-    assert not p[0][..., -1].any() and not p[1][-1].any()
-    dual = -np.sum(v * weight * divergence) - 0.5 * np.sum((weight * divergence) ** 2)
-    dual -= (name == "huber_tv") * 0.5 * weight * HUBER_WIDTH * np.sum(p**2)
-    primal = 0.5 * np.sum((u - v) ** 2) + weight * link_costs(name, differences(u)).sum()
-    return (primal - dual) / (primal + 1e-9 * np.sum(v**2))
+    pixels = as_vector(v).size // len(parts)
+    p = values.reshape(len(order), len(parts), -1)[..., -16 * math.ceil(pixels / 16) :][..., :pixels]
+    p = np.stack([shaped(row.T.ravel(), v) for row in p])
+    p = p / np.maximum(lengths(name, p, axes), 1)
+    assert not any(row.take(-1, i).any() for row, i in zip(p, order, strict=True))
+    finest = min(axes[i].spacing for i in order)
+    pull = sum(np.diff(row, axis=i, prepend=0) * finest / axes[i].spacing for row, i in zip(p, order, strict=True))
+    dual = -weight * np.vdot(v, pull).real - 0.5 * np.sum(mobility * abs(weight * pull) ** 2)
+    dual -= (name == "huber_tv") * 0.5 * weight * HUBER_WIDTH * np.sum(abs(p) ** 2)
+    primal = 0.5 * np.sum(abs(u - v) ** 2 / mobility) + weight * link_costs(name, u, axes).sum()
+    return (primal - dual) / (primal + 1e-9 * np.sum(abs(v) ** 2))
 
 
 @pytest.mark.parametrize("name", ["tv", "tv_iso", "huber_tv"])
-@given(st.lists(st.integers(1, 7), min_size=1, max_size=3), st.floats(-3, 1), st.sampled_from([1e-9, 1.0, 1e9]))
-def test_tv_prox_is_certified_by_its_duality_gap(name, shape, exponent, scale):
-    v, weight = scale * np.random.default_rng(len(shape)).normal(size=shape), scale * 10**exponent
-    assert make(name, v).value(v.ravel()) == pytest.approx(link_costs(name, differences(v)).sum())
-    assert abs(duality_gap(name, v, weight, *prox(name, v, weight))) < 1e-7
+@pytest.mark.parametrize("grid", GRIDS)
+@given(st.lists(st.integers(2, 7), min_size=3, max_size=3), st.floats(-3, 1), st.sampled_from([1e-9, 1.0, 1e9]))
+def test_tv_prox_is_certified_by_its_duality_gap(name, grid, sides, exponent, scale):
+    _, axes, is_complex = GRIDS[grid]
+    shape = (*sides[:2], 3) if grid == "colours" else sides[: len(axes)]
+    v, weight = scale * draw(np.random.default_rng(sum(sides)), shape, is_complex), scale * 10**exponent
+    assert make(name, v, axes).value(v) == pytest.approx(link_costs(name, v, axes).sum())
+    assert abs(duality_gap(name, v, weight, axes, *prox(name, v, weight, axes))) < 1e-7
+
+
+@pytest.mark.parametrize("shape", [(1,), (1, 1), (5, 1), (1, 6), (3, 1, 4)])
+def test_axes_of_one_entry_change_nothing(rng, shape):
+    v = rng.normal(size=shape)
+    assert_array_equal(prox("tv_iso", v, 0.2)[0].ravel(), prox("tv_iso", np.atleast_1d(v.squeeze()), 0.2)[0].ravel())
 
 
 @pytest.mark.parametrize("name", ["tv", "tv_iso"])
-def test_a_large_prox_meets_the_accuracy_asked_for(rng, name):
-    v = rng.normal(size=(401, 333))
-    assert 0 <= duality_gap(name, v, 0.3, *prox(name, v, 0.3, slack=1e-4, calls=1)) < 2e-4
+@pytest.mark.parametrize("shape", [(401, 333), (70, 33, 51)])
+def test_a_large_prox_meets_the_accuracy_asked_for(rng, name, shape):
+    v, axes = rng.normal(size=shape), (SPACE,) * len(shape)
+    assert 0 <= duality_gap(name, v, 0.3, axes, *prox(name, v, 0.3, slack=1e-4, calls=1)) < 2e-4
 
 
-def component_cost(name, u, k):
+@pytest.mark.parametrize("name", ["tv", "tv_iso", "huber_tv"])
+def test_a_prox_with_a_step_for_each_pixel(rng, name):
+    v, mobility, axes = draw(rng, (7, 9), True), 10 ** rng.uniform(-2, 0, (7, 9)), (SPACE, SPACE)
+    penalty, flat = make(name, v), as_vector(v)
+    dual, steps = np.zeros(penalty.dual_size), mobility_of(penalty.grid, mobility.ravel())
+    for _ in range(30):
+        u = tv_prox(penalty.grid, flat, 2.0, -math.inf, steps, Accuracy(flat, 0.0, 2000), dual)
+    assert abs(duality_gap(name, v, 2.0, axes, shaped(u, v), dual, mobility)) < 1e-7
+
+
+def test_a_volume_is_denoised_as_scikit_image_does(rng):
+    v = rng.normal(size=(5, 6, 7))
+    theirs = skimage.restoration.denoise_tv_chambolle(v, 0.3, eps=0, max_num_iter=3000)
+    assert_allclose(prox("tv_iso", v, 0.3)[0], theirs, atol=2e-3)
+
+
+@pytest.mark.parametrize("grid", GRIDS)
+def test_the_split_form_and_the_derivatives_on_any_grid(rng, grid):
+    shape, axes, is_complex = GRIDS[grid]
+    x, v = (0.02 * as_vector(draw(rng, shape, is_complex)) for _ in range(2))
+    penalty = make("huber_tv", shaped(x, draw(rng, shape, is_complex)), axes)
+    K = np.array([penalty.K(unit) for unit in np.eye(x.size)]).T
+    assert_allclose(penalty.K_adjoint(u := rng.normal(size=len(K))), u @ K)
+    assert np.linalg.norm(K, 2) <= penalty.K_norm() * (1 + 1e-12)
+    assert_allclose(penalty.gradient(x), scipy.optimize.approx_fprime(x, penalty.value, 1e-9), atol=1e-5)
+    change = (penalty.gradient(x + 1e-7 * v) - penalty.gradient(x - 1e-7 * v)) / 2e-7
+    assert_allclose(penalty.curve(x, v), change, atol=1e-6)
+
+
+def component_cost(name, u, axes, k):
     """The penalty's `k`th component, from its definition."""
     if name == "l1_l2":
         return 2 * np.linalg.norm(u.ravel(), 2 if k else 1)
     if name in ("l1", "l2", "elastic_net"):
         ratio = {"l1": 1, "l2": 0, "elastic_net": 0.5}[name]
         return ratio * np.abs(u).sum() + (1 - ratio) / 2 * np.sum(u**2)
-    costs, (rows, columns) = link_costs(name, differences(u)), np.indices(u.shape)
+    costs = link_costs(name, u, axes)
+    indices = np.indices(costs.shape[1:])[linked(u, axes)]
     if name == "tv_iso":
-        return 3 * costs[0][(columns - rows) % 3 == k].sum()
-    return 4 * costs[k // 2][(rows if k >= 2 else columns) % 2 == k % 2].sum()
+        colours = sum((d + 1) * index for d, index in enumerate(indices)) % (len(indices) + 1)
+        return (len(indices) + 1) * costs[0][colours == k].sum()
+    return 2 * len(indices) * costs[k // 2][indices[k // 2] % 2 == k % 2].sum()
 
 
 def assert_minimises(cost, u, rng):
@@ -99,20 +172,25 @@ def assert_minimises(cost, u, rng):
     assert scipy.optimize.minimize(cost, u + 0.01, method="Powell").fun >= cost(u) - 1e-12
 
 
-@pytest.mark.parametrize("weight", [0.02, 0.3, 5.0])
-@pytest.mark.parametrize("name", PENALTIES)
-def test_components_average_to_the_penalty_and_have_exact_proxes(rng, name, weight):
-    v = rng.normal(size=(3, 4))
-    penalty = make(name, v)
-    assert np.mean([component_cost(name, v, k) for k in range(penalty.components)]) == pytest.approx(
-        penalty.value(v.ravel())
-    )
+@pytest.mark.parametrize(
+    ("name", "grid", "weight"),
+    [
+        *itertools.product(PENALTIES, ["picture"], [0.02, 0.3, 5.0]),
+        *itertools.product(["tv_iso", "huber_tv"], ["kernel", "volume", "colours", "complex"], [0.1]),
+    ],
+)
+def test_components_average_to_the_penalty_and_have_exact_proxes(rng, name, grid, weight):
+    shape, axes, is_complex = GRIDS[grid]
+    v = draw(rng, shape, is_complex)
+    penalty, flat = make(name, v, axes), as_vector(v)
+    costs = [component_cost(name, v, axes, k) for k in range(penalty.components)]
+    assert np.mean(costs) == pytest.approx(penalty.value(flat))
     for k in range(penalty.components):
 
         def cost(u, k=k):
-            return 0.5 * np.sum((u - v.ravel()) ** 2) + weight * component_cost(name, u.reshape(v.shape), k)
+            return 0.5 * np.sum((u - flat) ** 2) + weight * component_cost(name, shaped(u, v), axes, k)
 
-        assert_minimises(cost, penalty.component_prox(v.ravel(), weight, k), rng)
+        assert_minimises(cost, penalty.component_prox(flat, weight, k), rng)
 
 
 @pytest.mark.parametrize("weight", [0.1, 0.6, 9.0])

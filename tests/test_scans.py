@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from benchmark_utils.data.scans import simulate_scan
 from benchmark_utils.errors import BadInput
-from benchmark_utils.operators.ptychography import Ptychography
+from benchmark_utils.operators.scan import Ptychography
 from benchmark_utils.penalties.catalogue import PENALTIES
 from deconv_phase import solve
 from scripts.default_weight import scans

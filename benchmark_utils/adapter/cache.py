@@ -14,6 +14,8 @@ from benchmark_utils.compiler.component import Component
 from benchmark_utils.compiler.jit import CACHE
 from benchmark_utils.compiler.sources import SHARED, imported_by, source_hash, with_imports
 from benchmark_utils.compiler.threads import available_threads
+from benchmark_utils.data.user_code import UserObject
+from benchmark_utils.driver.monitor import Goal
 from benchmark_utils.operators.base import Design
 from benchmark_utils.posing.context import Context
 from benchmark_utils.problem import Problem
@@ -45,6 +47,8 @@ def data_fingerprint(problem: Problem, truth: Vector | None, context: Context) -
 def _describe(part: Any) -> Any:
     if isinstance(part, dict):
         return {name: _describe(value) for name, value in part.items()}
+    if isinstance(part, UserObject):
+        return part.fingerprint()
     if not isinstance(part, Design | Component):
         return part
     fields = part.fields if isinstance(part, Component) else vars(part)
@@ -58,7 +62,7 @@ def _find(key: tuple[str, str], problem: Problem, truth: Vector | None, seconds:
 def new_reference(problem: Problem, truth: Vector | None, seconds: float) -> Reference:
     """The default solver copes with bad conditioning, and the reference's own methods add the last digits."""
     started = time.monotonic()
-    guess = run_default(problem, budget=seconds / 2)[1].x if problem.is_convex else None
+    guess = run_default(problem, Goal(budget=seconds / 2))[1].x if problem.is_convex else None
     return find_reference(problem, truth, seconds - (time.monotonic() - started), guess)
 
 

@@ -9,13 +9,24 @@ from benchopt import BaseDataset
 
 from benchmark_utils.adapter.direct import make_solver
 from benchmark_utils.adapter.names import harmless
-from benchmark_utils.adapter.parameters import NON_NEGATIVE, POSITIVE, SWITCH, Checked, Rule, between, one_of, optional
+from benchmark_utils.adapter.parameters import (
+    NON_NEGATIVE,
+    POSITIVE,
+    SWITCH,
+    Checked,
+    Rule,
+    between,
+    one_of,
+    optional,
+    or_object,
+)
 from benchmark_utils.compiler.arrays import Array, Vector, as_vector
 from benchmark_utils.errors import BadInput
 from benchmark_utils.losses import Loss
 from benchmark_utils.operators.base import Design
 from benchmark_utils.penalties.base import Penalty
 from benchmark_utils.penalties.catalogue import PENALTIES, make_penalty
+from benchmark_utils.penalties.external import users_penalty
 from benchmark_utils.penalties.restricted import Restricted
 from benchmark_utils.posing.context import Context
 from benchmark_utils.posing.statement import data_terms
@@ -29,14 +40,14 @@ class ProblemDataset(Checked, BaseDataset):
 
     parameters: ClassVar[dict[str, Any]] = {"positive": [False], "l1_ratio": [0.5], "huber_width": [None]}
     rules: ClassVar[dict[str, Rule]] = {
-        "penalty": one_of(*PENALTIES),
+        "penalty": or_object(one_of(*PENALTIES), "an object with a prox", "prox"),
         "reg": optional(NON_NEGATIVE),
         "positive": SWITCH,
         "l1_ratio": between(0, 1),
         "huber_width": optional(POSITIVE),
     }
-    # More parameters that the name leaves out while they have their defaults.
-    unsaid: Iterable[str] = ()
+    # More parameters that are omitted from the name while they have their defaults.
+    omitted: Iterable[str] = ()
     # Whether `pose` may change the targets in place, which saves a copy.
     owns_targets = False
 
@@ -46,7 +57,7 @@ class ProblemDataset(Checked, BaseDataset):
         return harmless(f"{self.name}[{','.join(said)}]" if said else self.name)
 
     def _left_out(self) -> list[str]:
-        keys = (*ProblemDataset.parameters, *self.unsaid)
+        keys = (*ProblemDataset.parameters, *self.omitted)
         given = {key: value for key in keys if (value := getattr(self, key)) is None or np.isscalar(value)}
         return [key for key, value in given.items() if value == self.parameters[key][0]]
 
@@ -66,7 +77,7 @@ class ProblemDataset(Checked, BaseDataset):
         *,
         weights: Array | None = None,
         held_out: Array | None = None,
-        default_reg: Callable[[Problem], float | Choice] | None = None,
+        default_reg: Callable[[Problem], float | Choice | None] | None = None,
         default_width: Callable[[], float] | None = None,
         **context: Any,
     ) -> dict[str, Any]:
@@ -78,18 +89,17 @@ class ProblemDataset(Checked, BaseDataset):
         x0 = None if x0 is None else as_vector(x0)
         problem, test = data_terms(design, loss, x0, weights, held_out, self.owns_targets)
         problem = dataclasses.replace(problem, penalty=self._penalty(problem, default_width))
-        problem, reg, path = dataclasses.replace(problem, x0=problem.feasible(problem.x0)), self.reg, None
+        problem, reg, path = problem.starting_at(problem.x0), self.reg, None
         if reg is None:
-            choice = default_reg(problem) if default_reg else cross_validate(problem, make_solver)
+            choice = default_reg(problem) if default_reg else None
+            choice = cross_validate(problem, make_solver) if choice is None else choice
             reg, path = choice if isinstance(choice, Choice) else (choice, None)
-        # Centring may have moved that of the problem's own design.
-        shift = getattr(design, "shift", 0)
         if truth is not None:
             truth = as_vector(np.array(truth, complex if design.is_complex else float))[: design.size]
         return {
             "problem": dataclasses.replace(problem, reg=reg),
             "truth": truth,
-            "context": Context(held_out=test, unsaid=self._left_out(), path=path, shift=shift, **context),
+            "context": Context(held_out=test, omitted=self._left_out(), path=path, **design.notes | context),
         }
 
     def _penalty(self, problem: Problem, default_width: Callable[[], float] | None) -> Penalty:
@@ -98,7 +108,10 @@ class ProblemDataset(Checked, BaseDataset):
             raise BadInput(f"{self.name}: positive=True needs a real unknown.")
         if self.penalty == "huber_tv" and self.reg is None and not self.huber_width:
             parameters["huber_width"] = default_width() if default_width else huber_width_for(rough_answer(problem))
-        penalty = make_penalty(self.penalty, design.shape, design.size, parameters)
+        if not (isinstance(self.penalty, str) and self.penalty in PENALTIES):
+            penalty = users_penalty(self.penalty, design.size, design.is_complex)
+        else:
+            penalty = make_penalty(self.penalty, design.shape, design.size, parameters | {"axes": design.axes})
         if self.positive or design.unknowns > design.size:
             return Restricted(penalty, design.size, design.unknowns - design.size, self.positive)
         return penalty

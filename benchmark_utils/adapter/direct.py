@@ -11,16 +11,14 @@ from benchopt.utils.parametrized_name_mixin import _extract_options, product_par
 from benchopt.utils.run_context import RunContext
 
 from benchmark_utils import refuse_other_benchmarks
-from benchmark_utils.adapter.parameters import INTEGER, NON_NEGATIVE, POSITIVE, Checked, optional, parse
+from benchmark_utils.adapter.parameters import INTEGER, Checked, parse
 from benchmark_utils.adapter.plain import adopt
 from benchmark_utils.adapter.preflight import refuse_namesakes
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.jit import ROOT
 from benchmark_utils.compiler.sources import file_hash
-from benchmark_utils.driver.choice import fastest_solver, last_resort
 from benchmark_utils.driver.clock import Sample
-from benchmark_utils.driver.fit import Fit
-from benchmark_utils.driver.monitor import Outcome, run_to_optimum
+from benchmark_utils.driver.monitor import Goal, Outcome, run_to_optimum
 from benchmark_utils.driver.run import run
 from benchmark_utils.errors import BadInput
 from benchmark_utils.problem import Problem
@@ -34,46 +32,19 @@ class Unsuitable(BadInput):
         self.reason = reason
 
 
-def solve(
-    dataset: str,
-    /,
-    solver: str | None = None,
-    *,
-    seed: int = 0,
-    tol: float | None = None,
-    budget: float = 60.0,
-    max_passes: float | None = None,
-    max_bits: float | None = None,
-    **parameters: Any,
-) -> Fit:
-    """Solve a dataset's problem. Its `parameters` are the command line's, with arrays in place of files.
-
-    The run stops at the minimum, to a stationarity of at most `tol`, or after `budget` seconds. `status` says which.
-    """
-    tol, budget = parse("solve", "tol", optional(NON_NEGATIVE), tol), parse("solve", "budget", POSITIVE, budget)
-    given = {"passes": max_passes, "bits": max_bits}
-    limits = {name: parse("solve", f"max_{name}", optional(POSITIVE), limit) for name, limit in given.items()}
-    data = load_dataset(dataset, seed=seed, **parameters)
-    if (problem := data["problem"]) is None:
-        raise BadInput(f"{dataset}: no data given.")
-    if solver is None and not any(limits.values()):
-        return Fit(*run_default(problem, budget, tol), **data)
-    ready = make_solver(fastest_solver(problem) if solver is None else solver, problem, seed)
-    return Fit(str(ready), run_to_optimum(ready, tol, budget, limits), **data)
-
-
-def run_default(problem: Problem, budget: float, tol: float | None = None) -> tuple[str, Outcome]:
+def run_default(problem: Problem, goal: Goal) -> tuple[str, Outcome]:
     """The fastest solver may spend as many passes as a sure one would, and then gives way to it."""
-    resort = last_resort(problem, name := fastest_solver(problem))
-    first = run_to_optimum(make_solver(name, problem), tol, budget, {"passes": resort.passes} if resort else {})
+    name = problem.design.default_solver(problem)
+    resort, passes = problem.design.last_resort(problem, name) or (None, None)
+    first = run_to_optimum(make_solver(name, problem), goal._replace(limits={"passes": passes}))
     if not resort or first.status == "converged":
         return name, first
-    if (left := budget - first.samples[-1].seconds) <= 0:
+    if (left := goal.budget - first.samples[-1].seconds) <= 0:
         return name, first._replace(status="budget")
-    second = run_to_optimum(make_solver(resort.solver, problem), tol, left, {})
+    second = run_to_optimum(make_solver(resort, problem), goal._replace(budget=left))
     if second.status != "converged" and (f := problem.private_ledger().prepare()).value(first.x) < f.value(second.x):
         return name, first._replace(status="budget" if second.status == "budget" else "stalled")
-    return resort.solver, second
+    return resort, second
 
 
 def run_solver(

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from benchmark_utils.losses import Amplitude, Intensity
-from benchmark_utils.operators.convolution import Convolution
-from benchmark_utils.operators.ptychography import Ptychography
 from benchmark_utils.problem import Problem
 
 
@@ -27,12 +25,12 @@ STRONGLY_CONVEX = Need("strong convexity (l2, reg > 0)", lambda problem: problem
 BOUNDED_CURVATURE = Need("a loss of bounded curvature", lambda problem: math.isfinite(problem.loss.curvature_bound))
 LEAST_SQUARES = Need("the squared loss", lambda problem: problem.loss.is_quadratic)
 LOSS_PROX = Need("a loss with a prox", lambda problem: problem.loss.has_prox)
-CONVOLUTION = Need("a kernel to learn", lambda problem: isinstance(problem.design, Convolution))
+CONVOLUTION = Need("a kernel to learn", lambda problem: problem.design.kind == "convolution")
 SMOOTH_OR_SPARSE = Need(
     "a smooth penalty, or a kernel's with a simple prox",
     lambda problem: (
         problem.is_smooth or (CONVOLUTION.is_met(problem) and problem.is_convex and not problem.penalty.dual_size)
     ),
 )
-SCAN = Need("a ptychographic scan", lambda problem: isinstance(problem.design, Ptychography))
+SCAN = Need("a ptychographic scan", lambda problem: problem.design.kind == "scan")
 INTENSITIES = Need("intensity measurements", lambda problem: isinstance(problem.loss, Intensity | Amplitude))

@@ -6,6 +6,7 @@ import reprlib
 from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
+from benchmark_utils.data.user_code import python_file
 from benchmark_utils.errors import BadInput
 
 _BRIEF = reprlib.Repr()
@@ -63,9 +64,17 @@ def _source(value: Any) -> Any:
     return value
 
 
+def or_object(rule: Rule, what: str, attribute: str) -> Rule:
+    def parse(value: Any) -> Any:
+        return value if hasattr(value, attribute) else _source(value) if python_file(value) else rule.parse(value)
+
+    return Rule(f"{rule.allowed}, {what}, or 'model.py::name'", parse)
+
+
 TEXT = Rule("a name in quotes", _text)
 # What `read_array` takes: the name or path of a file, or data in memory.
 SOURCE = Rule("a name in quotes, or an array", _source)
+OPERATOR = or_object(SOURCE, "a linear operator", "shape")
 SWITCH = one_of(True, False)
 COUNT = integer(1)
 INTEGER = _number("an integer", lambda value: value.is_integer() and abs(value) < 2**53, int)

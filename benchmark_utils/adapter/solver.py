@@ -1,4 +1,4 @@
-"""The base classes of solvers. They own benchopt's protocol, so that a solver is only its iteration."""
+"""The base class of solvers. It owns benchopt's protocol, so that a solver is only its iteration."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -18,36 +18,15 @@ from benchmark_utils.model import Model
 from benchmark_utils.problem import Problem
 
 
-class ProblemSolver(Checked, BaseSolver):
-    """Skips the problems that lack something in `needs`."""
+class IterativeSolver(Checked, BaseSolver):
+    """Subclasses write `iterate`. All that it does, set-up included, is on the clock."""
 
+    sampling_strategy = "callback"
+    # Problems that lack any of these are skipped.
     needs: Iterable[Need] = ()
     # For the report: whether this is a rival from elsewhere, and whether it leaves the penalty out.
     is_peer = False
     ignores_penalty = False
-
-    def __repr__(self) -> str:
-        """The name, with the parameters that differ from their defaults."""
-        defaults = next(product_param(self.parameters))
-        changed = [f"{key}={value}" for key, value in sorted(self._parameters.items()) if value != defaults[key]]
-        return f"{self.name}[{','.join(changed)}]" if changed else self.name
-
-    def skip(self, problem: Problem) -> tuple[bool, str | None]:
-        lacking = next((need for need in self.needs if not need.is_met(problem)), None)
-        return (True, f"needs {lacking.description}") if lacking else (False, None)
-
-    def set_objective(self, problem: Problem) -> None:
-        self.problem = problem
-
-    def _get_mixin_args(self) -> tuple[Any, ...]:
-        """How another process rebuilds this solver. benchopt would need a command to be running."""
-        return str(self._benchmark_dir), (str(self._module_filename), "Solver", self._file_hash), self._parameters
-
-
-class IterativeSolver(ProblemSolver):
-    """Subclasses write `iterate`. All that it does, set-up included, is on the clock."""
-
-    sampling_strategy = "callback"
     # Whether early gradients may come from a narrower copy of the data.
     narrow = False
     # About how many passes a run makes. Where they would pay for it, least squares goes through its Gram matrix.
@@ -103,6 +82,10 @@ class IterativeSolver(ProblemSolver):
     def get_next(self, stop_val: int) -> int:
         return next_sample(stop_val)
 
+    def skip(self, problem: Problem) -> tuple[bool, str | None]:
+        lacking = next((need for need in self.needs if not need.is_met(problem)), None)
+        return (True, f"needs {lacking.description}") if lacking else (False, None)
+
     def set_objective(self, problem: Problem) -> None:
         self.problem, self._seed = problem.private_ledger(), self.get_seed(use_repetition=True)
 
@@ -120,6 +103,16 @@ class IterativeSolver(ProblemSolver):
 
     def get_result(self) -> dict[str, Any]:
         return self.sample.result
+
+    def __repr__(self) -> str:
+        """The name, with the parameters that differ from their defaults."""
+        defaults = next(product_param(self.parameters))
+        changed = [f"{key}={value}" for key, value in sorted(self._parameters.items()) if value != defaults[key]]
+        return f"{self.name}[{','.join(changed)}]" if changed else self.name
+
+    def _get_mixin_args(self) -> tuple[Any, ...]:
+        """How another process rebuilds this solver. benchopt would need a command to be running."""
+        return str(self._benchmark_dir), (str(self._module_filename), "Solver", self._file_hash), self._parameters
 
 
 def twin(solver: Any, problem: Problem) -> Any:

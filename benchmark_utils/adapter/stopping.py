@@ -45,7 +45,9 @@ class Criterion(StoppingCriterion):
 
     def _outcome(self, curve: list[dict[str, Any]]) -> str | None:
         objective, last = self.solver._objective, curve[-1]
-        if not abs(last["objective_value"]) <= _DIVERGED_ABOVE * (abs(curve[0]["objective_value"]) or 1.0):
+        value, limit = last["objective_value"], _DIVERGED_ABOVE * (abs(curve[0]["objective_value"]) or 1.0)
+        # An iterate may stray outside the loss's domain, and come back.
+        if not (abs(value) <= limit or (value == float("inf") and objective.problem.loss.has_domain)):
             return "diverged"
         if _has_converged(last, objective.tol):
             return "converged"

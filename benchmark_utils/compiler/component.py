@@ -42,13 +42,14 @@ class Component:
     """A direct subclass is an interface; its own subclasses implement it.
 
     The interface's public methods are compiled, with the types of their annotations. Fields are the keywords
-    given to `__init__`, starting with those that the interface annotates. Python and compiled code share
-    the arrays among them, but each has its own copy of the scalars.
+    given to `__init__`, starting with those that the interface annotates, which may have defaults on the class.
+    Python and compiled code share the arrays among them, but each has its own copy of the scalars.
     """
 
     signatures: ClassVar[dict[str, Any]]
     _numba_type_: ClassVar[Handle]
     _compiled: ClassVar[dict[str, Any]]
+    _defaulted: ClassVar[list[str]]
 
     def __init_subclass__(cls) -> None:
         if Component in cls.__bases__:
@@ -59,6 +60,7 @@ class Component:
             setattr(cls, name, _callable_from_python(method, cls.signatures[name], Component in cls.__bases__))
 
     def __init__(self, **fields: Any) -> None:
+        fields = {name: getattr(self, name) for name in self._defaulted} | fields
         vars(self).update(fields)
         self.fields = fields
         key = (type(self), *fields, *map(_type_key, fields.values()))
@@ -122,7 +124,7 @@ def _annotated_types(annotated: Any) -> dict[str, Any]:
 def _declare_interface(cls: type[Component]) -> None:
     _INTERFACES[cls.__name__] = cls
     cls._numba_type_ = Handle([(cls.__name__, types.intp[::1]), *_annotated_types(cls).items()])
-    cls.signatures = {}
+    cls.signatures, cls._defaulted = {}, [name for name in _annotated_types(cls) if name in vars(cls)]
     for name, method in vars(cls).items():
         if inspect.isfunction(method) and not name.startswith("_"):
             *arguments, result = _annotated_types(method).values()

@@ -18,6 +18,8 @@ from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.compiler.jit import jit
 
 LINE = 64
+# How many float32, float64 and complex128 numbers a register holds.
+SINGLES, DOUBLES, COMPLEXES = LINE // 4, LINE // 8, LINE // 16
 _FLAGS = {"flags": ("contract",)}
 _INDEX = ir.IntType(32)
 
@@ -107,6 +109,18 @@ def same(_: Any, array: Any, value: Any) -> Any:
 def load(_: Any, array: Any, offset: Any) -> Any:
     kind = Lanes(array.dtype)
     return _emit(kind, (array, types.intp), lambda b, data, at: [_read(b, data, at, kind)])
+
+
+@intrinsic
+def load_as(_: Any, array: Any, offset: Any, like: Any) -> Any:
+    """Floats or bytes, in the precision of the array `like`."""
+    kind = Lanes(like.dtype)
+
+    def build(b: Any, data: Any, at: Any, _: Any) -> Any:
+        stored = b.load(_at(b, data, at, ir.VectorType(data.type.pointee, kind.count)), align=1)
+        return [b.uitofp(stored, kind.vector) if array.dtype == types.uint8 else _convert(b, stored, kind.vector)]
+
+    return _emit(kind, (array, types.intp, like), build)
 
 
 @intrinsic

@@ -139,8 +139,11 @@ def _parse(file: Path, *_: int) -> tuple[str, list[Statement]]:
 
 
 def _is_text(node: Any) -> bool:
-    """Whether this is a docstring, or a `pass` that one may take the place of."""
-    return isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+    """Whether this is a docstring, a `pass` that one may take the place of, or a block for type checkers."""
+    match node:
+        case ast.Pass() | ast.Expr(ast.Constant()) | ast.If(ast.Name("TYPE_CHECKING"), _, []):
+            return True
+    return False
 
 
 def _summarise(top: ast.stmt, file: Path) -> Statement:
@@ -183,7 +186,8 @@ def _imported(node: ast.Import | ast.ImportFrom, file: Path) -> Iterator[Path]:
         else:
             places = _places(parts[0])
         for place in places:
-            for depth in range(1, len(parts) + 1):
+            # The packages around a shared module do nothing to it.
+            for depth in range(len(parts) - 1 if place == SHARED else 1, len(parts) + 1):
                 path = place.joinpath(*parts[1:depth])
                 yield from filter(Path.is_file, (path / "__init__.py", path.with_name(f"{path.name}.py")))
 

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.data.containers import as_array, join_trials, split_trials
 from benchmark_utils.data.files import Loaded, make_room, naming, once, reading
+from benchmark_utils.data.user_code import python_file, resolve
 from benchmark_utils.errors import BadInput
 
 # The module in `formats` for each suffix. They are imported when needed, since their libraries are slow to load.
@@ -40,19 +42,27 @@ def read_array(
     as_labels: bool = False,
     allow_nan: bool = False,
     allow_trials: bool = False,
+    allow_sparse: bool = False,
     keep_type: bool = False,
 ) -> Loaded:
     """Return a new C-ordered array of finite float64 or complex128 values.
 
     `as_labels` keeps integers and text as they are; a text label is never missing. `allow_nan` lets NaN and empty
-    cells through. `allow_trials` joins a list or cell array of trials along time. `keep_type` copies nothing: it
-    gives a read-only view in the stored type and order.
+    cells through. `allow_trials` joins a list or cell array of trials along time. `allow_sparse` leaves a sparse
+    matrix so. `keep_type` copies nothing: it gives a read-only view in the stored type and order.
     """
     rate = lengths = None
     name = describe(source, label)
-    if file_name(source):
+    if python_file(source):
+        source = resolve(source)
+    elif file_name(source):
         source, rate, _ = _read_file(name, as_labels, allow_nan)
     with naming(name):
+        if allow_sparse and scipy.sparse.issparse(source):
+            matrix = scipy.sparse.csr_array(source)
+            if not np.isfinite(matrix.data).all():
+                raise BadInput("holds NaN or infinity.")
+            return Loaded(matrix)
         if allow_trials and (trials := split_trials(source)):
             values, lengths = join_trials(trials)
         else:

@@ -75,6 +75,8 @@ def _size_of(content: Any) -> int:
         return _size_of(content.values)
     if getattr(content, "dtype", None) == "O":
         return sum(map(_size_of, content.flat))
+    if hasattr(content, "nnz"):
+        return 16 * content.nnz
     return len(content) if isinstance(content, bytes) else getattr(content, "nbytes", 0)
 
 

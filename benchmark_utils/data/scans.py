@@ -14,7 +14,7 @@ from benchmark_utils.data.images import sized_image
 from benchmark_utils.data.sizes import require_memory
 from benchmark_utils.data.weights import known, read_weights
 from benchmark_utils.errors import BadInput
-from benchmark_utils.operators.ptychography import Ptychography
+from benchmark_utils.operators.scan import Ptychography
 
 
 class Recorded(NamedTuple):

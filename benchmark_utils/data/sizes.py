@@ -6,7 +6,7 @@ from pathlib import Path
 import psutil
 
 from benchmark_utils.errors import BadInput
-from benchmark_utils.operators.gram import LARGEST_DENSE, LARGEST_FACTORED
+from benchmark_utils.operators.convolution.gram import LARGEST_DENSE, LARGEST_FACTORED
 
 # For each version of Linux's control groups: the folder, the limit's file, and the use that cannot be reclaimed.
 _GROUPS = {"": ("", "memory.max", "anon"), "memory": ("memory", "memory.limit_in_bytes", "total_rss")}

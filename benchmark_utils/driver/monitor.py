@@ -1,8 +1,9 @@
 """Solving one problem with no reference: the run stops where it is shown to be at the minimum."""
 
+import dataclasses
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,16 @@ _PATIENCE = 12
 _DIVERGED_ABOVE = 1e15
 
 
+class Goal(NamedTuple):
+    tol: float | None = None
+    budget: float = math.inf
+    limits: Mapping[str, float | None] = {}
+    # Where the run starts elsewhere, the problem's usual start. Stationarity is relative to it.
+    origin: Vector | None = None
+    # It is told how far the run has come, from 0 to 1.
+    report: Callable[[float], None] = lambda share: None
+
+
 class Outcome(NamedTuple):
     x: Vector
     status: str
@@ -29,10 +40,10 @@ class Outcome(NamedTuple):
 class _Monitor:
     """Stationarity costs as much as an iteration, so it is checked only where the steps suggest that it is reached."""
 
-    def __init__(self, solver: Solver, problem: Problem, tol: float, budget: float) -> None:
-        self._solver, self._problem, self._tol, self._budget = solver, problem, tol, budget
+    def __init__(self, solver: Solver, problem: Problem, tol: float, goal: Goal) -> None:
+        self._solver, self._problem, self._tol, self._goal = solver, problem, tol, goal
         self.samples: list[Sample] = []
-        self.x, self.status = problem.x0, ""
+        self.x, self.status = solver.problem.x0, ""
         self._iteration = self._rests = 0
         # The stationarity for each unit of speed, as last seen, and when to check whatever the speed.
         self._ratio, self._overdue = 0.01, 64
@@ -51,6 +62,7 @@ class _Monitor:
 
     def __call__(self, sample: Sample) -> bool:
         self._keep(sample)
+        self._goal.report(sample.seconds / self._goal.budget)
         if sample.iteration == 0:
             return True
         if self.optimality.stationarity.starts_optimal:
@@ -62,7 +74,7 @@ class _Monitor:
             self.status = "diverged"
         elif sample.ending:
             self.status = sample.ending
-        elif sample.seconds >= self._budget or self._rests >= _PATIENCE:
+        elif sample.seconds >= self._goal.budget or self._rests >= _PATIENCE:
             self.status = "stalled" if self._rests >= _PATIENCE else "budget"
         if self.status or self._ratio * speed <= self._tol or sample.iteration >= self._overdue:
             reached = self._check(sample.iteration)
@@ -78,6 +90,11 @@ class _Monitor:
         reached, is_optimal = self.optimality(self._problem.feasible(self.x), self._tol, products, self._sweeps)
         if reached <= self._tol and products:
             self._thorough = 2 * iteration
+        if math.isnan(reached) and self._problem.loss.has_domain:
+            # An iterate may stray outside it, and come back.
+            return 1.0
+        if 0 < self._tol < reached < 1:
+            self._goal.report(math.log(reached, self._tol))
         if is_optimal or not reached < _DIVERGED_ABOVE:
             self.status = "converged" if is_optimal else "diverged"
         return reached
@@ -98,12 +115,18 @@ def default_tolerance(problem: Problem) -> float:
     """An iterative prox makes further digits far dearer, and the eye would not see them in an image."""
     if problem.is_smooth or not problem.penalty.dual_size:
         return 1e-8
-    return 1e-6 if problem.is_mean else 1e-4
+    return 1e-6 if problem.design.is_kernel else 1e-4
 
 
-def run_to_optimum(solver: Solver, tol: float | None, budget: float, limits: Mapping[str, float | None]) -> Outcome:
+def run_to_optimum(solver: Solver, goal: Goal) -> Outcome:
     # The passes that the monitor makes are not the solver's.
-    problem = solver.problem.private_ledger()
-    monitor = _Monitor(solver, problem, default_tolerance(problem) if tol is None else tol, budget)
-    run(solver, monitor, limits=limits)
+    problem, start = solver.problem.private_ledger(), solver.problem.x0
+    tol = default_tolerance(problem) if goal.tol is None else goal.tol
+    if goal.origin is not None:
+        problem = dataclasses.replace(problem, x0=goal.origin)
+        # A splitting method would first move away from the answer, to find its multipliers.
+        if Optimality(problem, problem.prepare())(start, tol, 200, 2000)[1]:
+            return Outcome(start, "converged", [Sample(0, 0.0, {"x": start, "passes": 0.0})])
+    monitor = _Monitor(solver, problem, tol, goal)
+    run(solver, monitor, limits=goal.limits)
     return Outcome(problem.feasible(monitor.x), monitor.status, monitor.samples)

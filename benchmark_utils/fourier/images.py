@@ -140,7 +140,7 @@ def _scatter(plane: Plane, band: int, panel: Array, tile: Array) -> None:
             store_pair(re, im, plane.down.shuffled[k], left - over_i(right))
 
 
-class Normal(NamedTuple):
+class Spectra(NamedTuple):
     """The spectra of the equations `(HᵀH + rho S) x = source + data`. `data` may be empty, and the others are real.
 
     That of `S` is `stencil` plus `levels`, which has one position for each band. A stencil of one band serves all.
@@ -154,12 +154,12 @@ class Normal(NamedTuple):
 
 
 @jit
-def _unused(like: Array) -> Normal:
-    return Normal(like, like, like, like, 0.0)
+def _unused(like: Array) -> Spectra:
+    return Spectra(like, like, like, like, 0.0)
 
 
 @kernel
-def _divide(panel: Array, normal: Normal, band: int, scale: float) -> None:
+def _divide(panel: Array, normal: Spectra, band: int, scale: float) -> None:
     (data, power, stencil, levels, rho), lanes = normal, lanes_of(panel)
     # This keeps the solution finite where the blur and the stencil both vanish.
     least = same(panel, np.finfo(panel.dtype).eps ** 2 * (1e4 * power[0, 0, 0, 0] + rho) + 1e-37)
@@ -174,7 +174,7 @@ def _divide(panel: Array, normal: Normal, band: int, scale: float) -> None:
 
 
 @kernel
-def _rows(part: int, parts: int, plane: Plane, response: Array, normal: Normal, mode: _Mode) -> None:
+def _rows(part: int, parts: int, plane: Plane, response: Array, normal: Spectra, mode: _Mode) -> None:
     lanes, width = lanes_of(plane.strips), len(plane.along.roots)
     panel, tile, scale = plane.work[part, 0], plane.work[part, 1], 1.0 / (width * len(plane.down.roots))
     factor = same(panel, 0.5 if mode in (_Mode.KEEP, _Mode.POSE) else 0.5 * scale)
@@ -201,7 +201,7 @@ def _rows(part: int, parts: int, plane: Plane, response: Array, normal: Normal, 
 
 
 @jit
-def _through(plane: Plane, source: Array, target: Array, response: Array, normal: Normal, mode: _Mode) -> None:
+def _through(plane: Plane, source: Array, target: Array, response: Array, normal: Spectra, mode: _Mode) -> None:
     spread(_columns, len(plane.work), (plane, source, False))
     spread(_rows, len(plane.work), (plane, response, normal, mode))
     if mode not in (_Mode.KEEP, _Mode.POSE):
@@ -216,7 +216,7 @@ def filter_image(plane: Plane, source: Array, target: Array, response: Array, is
 
 
 @jit
-def solve_image(plane: Plane, source: Array, target: Array, normal: Normal) -> None:
+def solve_image(plane: Plane, source: Array, target: Array, normal: Spectra) -> None:
     call_at(plane.entry, (plane, source, target, normal.power, normal, _Mode.SOLVE))
 
 
@@ -232,7 +232,7 @@ def write_spectrum(plane: Plane, image: Array, result: Array) -> None:
 
 
 @jit
-def pose_deblurring(plane: Plane, observed: Array, normal: Normal) -> None:
+def pose_deblurring(plane: Plane, observed: Array, normal: Spectra) -> None:
     """Fill in `normal`, whose `data` come with the blur's spectrum, for periodic differences along both axes."""
     call_at(plane.entry, (plane, observed, observed, normal.data, normal, _Mode.POSE))
     levels, (cosines, sines) = normal.levels.reshape(-1), plane.along.roots.T

@@ -1,31 +1,28 @@
-"""Vectors of real or complex numbers alike. A number has one part, or two that are adjacent."""
+"""Vectors of pixels, each of a few adjacent `parts`: one if it is real, two if it is complex, or its colours."""
 
 from benchmark_utils.compiler import pages
 from benchmark_utils.compiler.arrays import Vector
-from benchmark_utils.compiler.jit import jit
+from benchmark_utils.compiler.jit import jit_with
 
 
-@jit
+# Both are inlined, so that a constant number of parts lets them vectorise.
+@jit_with(forceinline=True)
 def inner_products(u: Vector, v: Vector, parts: int) -> Vector:
-    """The real part of `conj(u) * v`, for each number."""
+    """One for each pixel."""
     result = pages.empty(u.size // parts)
-    if parts == 1:
-        for i in range(result.size):
-            result[i] = u[i] * v[i]
-    else:
-        for i in range(result.size):
-            result[i] = u[2 * i] * v[2 * i] + u[2 * i + 1] * v[2 * i + 1]
+    for i in range(result.size):
+        total = 0.0
+        for c in range(parts):
+            total += u[parts * i + c] * v[parts * i + c]
+        result[i] = total
     return result
 
 
-@jit
-def stretched(u: Vector, factors: Vector) -> Vector:
-    """Each number times its real factor."""
+@jit_with(forceinline=True)
+def stretched(u: Vector, factors: Vector, parts: int) -> Vector:
+    """Each pixel times its factor."""
     result = pages.empty(u.size)
-    if factors.size == u.size:
-        for i in range(factors.size):
-            result[i] = factors[i] * u[i]
-    else:
-        for i in range(factors.size):
-            result[2 * i], result[2 * i + 1] = factors[i] * u[2 * i], factors[i] * u[2 * i + 1]
+    for i in range(factors.size):
+        for c in range(parts):
+            result[parts * i + c] = factors[i] * u[parts * i + c]
     return result

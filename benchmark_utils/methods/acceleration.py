@@ -1,6 +1,6 @@
 """One step of accelerated proximal gradient, with restarts and a step that follows the local curvature.
 
-APGM, Homotopy and the reference solutions share it. A step costs one gradient and one prox.
+Every accelerated method of ours is built from it. A step costs one gradient and one prox.
 """
 
 import math
@@ -36,21 +36,34 @@ def _step_from(f: Model, y: Vector, gradient: Vector, step: float, reg: float) -
 @jit
 def begin(f: Model, x: Vector, gradient: Vector, reg: float) -> Iterate:
     """The first iterate from `x`, where the data term has this gradient."""
-    step = f.first_step(x, gradient)
+    return begin_with(f, x, gradient, f.first_step(x, gradient), reg)
+
+
+@jit
+def begin_with(f: Model, x: Vector, gradient: Vector, step: float, reg: float) -> Iterate:
     return Iterate(_step_from(f, x, gradient, step, reg), x, x, gradient, step, 1.0)
+
+
+@jit
+def look_ahead(x: Vector, earlier: Vector, y: Vector, t: float) -> tuple[Vector, float]:
+    """The next `y` and `t`. The momentum restarts if the step from `y` to `x` has turned against it."""
+    uphill = 0.0
+    for i in range(x.size):
+        uphill += (y[i] - x[i]) * (x[i] - earlier[i])
+    lag, t = (0.0, 1.0) if uphill > 0.0 else (t - 1.0, 0.5 + math.sqrt(0.25 + t * t))
+    return combination(1.0 + lag / t, x, -lag / t, earlier), t
 
 
 @jit
 def next_iterate(f: Model, now: Iterate, reg: float) -> Iterate:
     """The next iterate for the penalty weight `reg`."""
-    uphill = 0.0
-    for i in range(now.x.size):
-        uphill += (now.y[i] - now.x[i]) * (now.x[i] - now.earlier[i])
-    t = 1.0 if uphill > 0.0 else 0.5 + math.sqrt(0.25 + now.t**2)
-    momentum = 0.0 if uphill > 0.0 else (now.t - 1.0) / t
-    y = combination(1.0 + momentum, now.x, -momentum, now.earlier)
-    gradient = f.data_term(y)[1]
+    y, t = look_ahead(now.x, now.earlier, now.y, now.t)
+    return step_with(f, now, y, t, f.data_term(y)[1], reg)
 
+
+@jit
+def step_with(f: Model, now: Iterate, y: Vector, t: float, gradient: Vector, reg: float) -> Iterate:
+    """The same, given the gradient of any smooth function at `y`."""
     moved, changed = squared_distance(y, now.y), squared_distance(gradient, now.gradient)
     # A move within rounding of `y` says nothing about curvature.
     reach = math.sqrt(moved / changed) if moved > 1e-26 * dot(y, y) else now.step / _CAUTION

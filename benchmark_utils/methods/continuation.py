@@ -57,14 +57,14 @@ def _next_stage(f: Model, s: Schedule, now: Iterate) -> Schedule:
 
 
 @jit
-def set_out(f: Model, x: Vector, in_stages: bool) -> tuple[Schedule, Iterate]:
+def begin_in_stages(f: Model, x: Vector, in_stages: bool) -> tuple[Schedule, Iterate]:
     cost, gradient = f.data_term(x)
     stage = _first_stage(f, cost, gradient) if in_stages else last_stage(f)
     return stage, begin(f, x, gradient, stage.weight)
 
 
 @jit
-def go_on(f: Model, stage: Schedule, now: Iterate) -> tuple[Schedule, Iterate]:
+def next_in_stages(f: Model, stage: Schedule, now: Iterate) -> tuple[Schedule, Iterate]:
     """One accelerated step, under a lighter weight if the stage is over."""
     stage = _next_stage(f, stage, now)
     return stage, next_iterate(f, now, stage.weight)

@@ -10,6 +10,7 @@ from benchmark_utils.compiler.arrays import Array2D, Vector
 from benchmark_utils.compiler.jit import jit, jit_with
 from benchmark_utils.linalg.products import add_rows, multiply
 from benchmark_utils.linalg.vectors import assign, combination, dot, quotient, scaled, squared_distance
+from benchmark_utils.methods.acceleration import begin_with, look_ahead, step_with
 from benchmark_utils.model import NOISE, Model
 from benchmark_utils.operators.predictions import Point
 
@@ -19,32 +20,15 @@ _MEMORY = 32
 # Inlined, so that callers can be cached although they pass a function.
 @jit_with(inline="always")
 def _model_minimum(times: Any, system: Any, f: Model, x: Vector, g: Vector, step: float) -> tuple[Vector, float]:
-    """Restarted FISTA, until its steps are a thousandth of the first. Also return the step size that held."""
-    z = y = x
-    at_z = at_y = g
-    t, first = 1.0, 0.0
+    """Accelerated steps, until they are a thousandth of the first. Also return the step size that held."""
+    now = begin_with(f, x, g, step, f.reg)
+    first = squared_distance(now.x, x) / step**2
     for _ in range(500):
-        new = f.prox(combination(1.0, y, -step, at_y), step * f.reg, y)
-        at_new, moved = (
-            combination(1.0, g, 1.0, times(system, combination(1.0, new, -1.0, x))),
-            squared_distance(new, y),
-        )
-        curved = uphill = 0.0
-        for i in range(x.size):
-            curved, uphill = (
-                curved + (at_new[i] - at_y[i]) * (new[i] - y[i]),
-                uphill + (y[i] - new[i]) * (new[i] - z[i]),
-            )
-        if step * curved > 1.2 * moved > 1e-24 * dot(y, y):
-            step = 0.7 * moved / curved
-            continue
-        first = first or moved / step**2
-        lag, t = (0.0, 1.0) if uphill > 0.0 else (t - 1.0, 0.5 + math.sqrt(0.25 + t * t))
-        y, at_y = combination(1.0 + lag / t, new, -lag / t, z), combination(1.0 + lag / t, at_new, -lag / t, at_z)
-        z, at_z = new, at_new
-        if not moved > max(1e-6 * first * step**2, 1e-30 * dot(z, z)):
+        y, t = look_ahead(now.x, now.earlier, now.y, now.t)
+        now = step_with(f, now, y, t, combination(1.0, g, 1.0, times(system, combination(1.0, y, -1.0, x))), f.reg)
+        if not squared_distance(now.x, now.y) > max(1e-6 * first * now.step**2, 1e-30 * dot(y, y)):
             break
-    return z, step
+    return now.x, now.step
 
 
 @jit

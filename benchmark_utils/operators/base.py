@@ -2,15 +2,22 @@
 
 import abc
 import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from benchmark_utils.compiler.arrays import Array, Array2D, Vector
+from benchmark_utils.axes import SPACE, Axis
+from benchmark_utils.compiler.arrays import Array, Array2D, Vector, as_vector
 from benchmark_utils.compiler.component import Component
 from benchmark_utils.compiler.jit import jit
 from benchmark_utils.compiler.threads import count_parts, share, spread
 from benchmark_utils.losses import TILE, Loss
 from benchmark_utils.penalties.base import Penalty
+
+if TYPE_CHECKING:
+    from benchmark_utils.posing.folds import Fold
+    from benchmark_utils.problem import Problem
 
 
 @jit
@@ -38,7 +45,7 @@ def stencil_of(penalty: Penalty, unknowns: int) -> Vector:
     return penalty.K_adjoint(penalty.K(impulse))
 
 
-def positive_roots(energies: Vector) -> Vector:
+def positive_roots(energies: Array) -> Vector:
     """A column of zeros has no scale, so it takes the largest."""
     return np.sqrt(np.where(energies > 0, energies, energies.max() or 1.0))
 
@@ -81,15 +88,42 @@ class Operator(Component):
         return b
 
 
-class Design(abc.ABC):
-    """The raw data that define an operator. Nothing is computed from them until `prepare`."""
+class Route(NamedTuple):
+    """A way to the data term: `operator` and `loss` give it, through predictions of `shape` that need not be `A x`."""
 
+    operator: Operator
+    stated_operator: Operator
+    # None stands for the problem's own.
+    loss: Loss | None
+    shape: tuple[int, int]
+    # Whether the operator's `solve_normal` accounts for the measurements' weights.
+    knows_weights: bool = False
+    # In passes over the data.
+    set_up: float = 0.0
+    product_cost: float = 1.0
+    # Rounding in the loss is this much larger than its value would suggest.
+    cancelling: float = 0.0
+
+
+class Products(NamedTuple):
+    """`A x` and `Aᵀ z` for the solvers of other libraries. Complex predictions may come as one complex row."""
+
+    forward: Callable[[Array], Array]
+    adjoint: Callable[[Array], Array]
+
+
+class Design(abc.ABC):
+    """The raw data that define an operator. Nothing is computed from them until `prepare`.
+
+    A new one needs only the abstract members. The others are what shared code asks of any kind of problem.
+    """
+
+    # For solvers that are written for one kind: "convolution", "blur", "matrix" or "scan".
+    kind = ""
     # Whether the kernel or image is complex.
     is_complex = False
     # Whether the problem is the mean of the loss over the measurements, or its sum.
     is_mean = False
-    # Whether a complex unknown and its conjugate give the same moduli.
-    hides_conjugation = False
 
     @property
     @abc.abstractmethod
@@ -101,6 +135,20 @@ class Design(abc.ABC):
     def output_shape(self) -> tuple[int, int]:
         """The shape of `A x`: rows per measurement, and measurements."""
 
+    @abc.abstractmethod
+    def prepare(self, narrow: bool = False) -> Operator:
+        """Build the operator. With `narrow`, `pull_back` may trade its early accuracy for speed."""
+
+    # The unknowns, and how they are shown.
+
+    @property
+    def axes(self) -> tuple[Axis, ...]:
+        return (SPACE,) * len(self.shape)
+
+    @property
+    def is_kernel(self) -> bool:
+        return self.axes[-1].kind == "tap"
+
     @property
     def size(self) -> int:
         """How many of the unknowns are the kernel or image. Any others are intercepts."""
@@ -110,23 +158,92 @@ class Design(abc.ABC):
     def unknowns(self) -> int:
         return self.size
 
+    @property
+    def hides_conjugation(self) -> bool:
+        """Whether a complex unknown and its conjugate give the same moduli."""
+        return False
+
     def solution(self, x: Vector) -> dict[str, Array]:
         """What `x` means to a user: the kernel or image in its shape, and anything that goes with it."""
         return {"x": x[: self.size].view(np.complex128 if self.is_complex else np.float64).reshape(self.shape)}
+
+    def entries_of(self, shown: Array) -> Vector:
+        """The first `size` unknowns of a kernel or image as `solution` shows it."""
+        return as_vector(shown + 0j if self.is_complex else shown)
+
+    @property
+    def notes(self) -> dict[str, Any]:
+        """Entries for the problem's `Context`."""
+        return {}
 
     def column_scales(self) -> Vector:
         """For each unknown, a positive number roughly in proportion to the length of its column."""
         return np.ones(self.unknowns)
 
+    # Posing and solving. With `is_repeated`, the problem is about to be solved for many folds and weights.
+
+    def centred(
+        self, loss: Loss, weights: Array | None, held_out: Array | None, in_place: bool
+    ) -> tuple["Design", Loss, Vector]:
+        """The design and loss that solvers get, and their start, unless the dataset gives one."""
+        return self, loss, np.zeros(self.unknowns)
+
+    def folds(self, problem: "Problem", count: int, starts: Array | None, horizon: float) -> list["Fold"] | None:
+        """For cross-validation. None says that the noise is independent, so any measurements can be left out."""
+        return None
+
+    def default_solver(self, problem: "Problem", is_repeated: bool = False) -> str:
+        if not problem.is_convex:
+            return "Homotopy"
+        # ADMM's linear solve takes out whatever makes the problem badly conditioned, such as a matrix's mean.
+        return "AMO" if problem.is_smooth else "ADMM" if problem.loss.is_quadratic else "APGM"
+
+    def last_resort(self, problem: "Problem", first: str, is_repeated: bool = False) -> tuple[str, float] | None:
+        """A solver that bad conditioning does not slow, should the `first` crawl, and about its cost in passes."""
+        return None
+
+    def route(self, loss: Loss, weights: Array | None, narrow: bool, horizon: float) -> Route:
+        """The fastest for about `horizon` passes."""
+        operator = self.prepare(narrow)
+        return Route(operator, operator, None, self.output_shape)
+
+    def preconditioner(self, problem: "Problem", f: Any) -> Any:
+        """A `whitening.Preconditioner` for the Hessian of the model `f`, or None."""
+        return None
+
+    # Blocks of the measurements.
+
     @property
     def max_blocks(self) -> int:
-        """Into how many blocks the measurements can be split."""
         return self.output_shape[1]
 
-    @abc.abstractmethod
-    def prepare(self, narrow: bool = False) -> Operator:
-        """Build the operator. With `narrow`, `pull_back` may trade its early accuracy for speed."""
+    @property
+    def has_blocks(self) -> bool:
+        """If not, a block is the whole design with weights of zero elsewhere, and costs as much as the whole."""
+        return type(self).block is not Design.block
 
-    @abc.abstractmethod
     def block(self, index: int, count: int, targets: Array2D) -> tuple["Design", Array2D]:
-        """Return one of `count` blocks of the measurements, with its share of `targets`."""
+        """Return one of `count` blocks, with its share of `targets`."""
+        raise NotImplementedError
+
+    # For the solvers of other libraries.
+
+    def in_numpy(self, dtype: Any) -> Products:
+        """The products as an expert would write them in the precision `dtype`. Failing that, our own."""
+        operator = self.prepare()
+
+        def forward(x: Array) -> Array:
+            operator.forward(x, z := np.empty(self.output_shape))
+            return z
+
+        return Products(forward, lambda z: operator.adjoint(np.ascontiguousarray(z, float)))
+
+    @property
+    def numpy_batches(self) -> int:
+        """Into how many blocks they should split a pass."""
+        return 1
+
+    @property
+    def matrix_entries(self) -> int:
+        """The size of any matrix that they multiply by, which may be worth threads."""
+        return 0

@@ -1,5 +1,7 @@
 """A weight for each measurement, under any loss."""
 
+import math
+
 import numpy as np
 
 from benchmark_utils.compiler.arrays import Array, Array2D, Vector
@@ -44,8 +46,17 @@ def _scale(z: Array2D, lo: int, hi: int, factor: float) -> None:
             row[i] = factor * row[i] if factor else 0.0
 
 
+@kernel
+def _is_within(z: Array2D, lo: int, hi: int, least: float, most: float) -> bool:
+    outside = 0
+    for c in range(len(z) if math.isfinite(least) or math.isfinite(most) else 0):
+        for value in z[c, lo:hi]:
+            outside += (value <= least) | (value >= most)
+    return not outside
+
+
 class Weighted(Loss):
-    """Calls the loss on each run of equal weights, and never under a weight of zero.
+    """Calls the loss on each run of equal weights, and never under a weight of zero or outside its domain.
 
     Fewer weights than measurements repeat, as a detector's mask does for each frame.
     """
@@ -64,7 +75,9 @@ class Weighted(Loss):
         total, run = 0.0, -1
         while hi > lo:
             start, weight, run = _run_before(self.edges, self.levels, lo, hi, run)
-            if weight:
+            if weight and not _is_within(z, start, hi, *self.inner.domain):
+                total, weight = math.inf, math.nan
+            elif weight:
                 total += weight * self.inner.evaluate(z, slope, start, hi)
             _scale(slope, start, hi, weight)
             hi = start
@@ -104,4 +117,22 @@ class Weighted(Loss):
 
 
 def weighted(loss: Loss, weights: Array | None) -> Loss:
-    return loss if weights is None else Weighted(loss, weights)
+    if weights is None:
+        return Weighted(loss, np.ones(loss.targets.shape[1])) if loss.has_domain else loss
+    return Weighted(loss, weights)
+
+
+def weighted_means(rows: Array2D, weights: Array | None) -> Vector:
+    return rows.mean(axis=1) if weights is None else np.einsum("ij,j->i", rows, weights) / weights.sum()
+
+
+def blanked(loss: Loss, weights: Array | None) -> Loss:
+    """Zeros under zero weights, where a target may be NaN or be held out."""
+    if weights is None:
+        return loss
+    targets, unseen = loss.targets.reshape(-1, weights.size), np.flatnonzero(weights == 0)
+    if not targets[:, unseen].any():
+        return loss
+    targets = targets.copy()
+    targets[:, unseen] = 0
+    return loss.replace(targets=targets.reshape(loss.targets.shape))

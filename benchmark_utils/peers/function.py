@@ -6,28 +6,19 @@ import numpy as np
 
 from benchmark_utils.adapter.needs import Need
 from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.operators.ptychography import Ptychography
 from benchmark_utils.peers.losses import LOSSES
-from benchmark_utils.peers.operators import has_products, products
 from benchmark_utils.peers.penalties import NumpyPenalty
 from benchmark_utils.problem import Problem
 from benchmark_utils.spectrum import extreme_eigenvalues
 
-NUMPY_FORM = Need(
-    "a NumPy form of the operator and loss",
-    lambda problem: problem.loss.name in LOSSES and has_products(problem.design),
-)
-
-
+NUMPY_FORM = Need("a NumPy form of the loss", lambda problem: problem.loss.name in LOSSES)
 FIXED_STEP = Need("a loss that suits a fixed step, unlike poisson", lambda problem: problem.loss.name != "poisson")
-# A scan is taken in batches of about this many pixels, which stay in the cache.
-_BATCH = 2**17
 
 
 class _Batch:
     def __init__(self, problem: Problem, dtype: Any) -> None:
         self._loss, self._targets = LOSSES[problem.loss.name], problem.loss.targets.astype(dtype, copy=False)
-        self._forward, self.adjoint = products(problem.design, dtype)
+        self._forward, self.adjoint = problem.design.in_numpy(dtype)
         self._weights = problem.weights
         if problem.weights is not None:
             self._weights = np.tile(problem.weights.astype(dtype), self._targets.shape[1] // problem.weights.size)
@@ -40,19 +31,16 @@ class NumpyFunction:
     """It computes in `dtype`. The unknowns are flat and real, as they are for every solver."""
 
     def __init__(self, problem: Problem, dtype: Any = np.float64) -> None:
-        self._problem, self.passes, self.dtype, self.penalty = problem, 0, dtype, NumpyPenalty(problem)
-        design, count = problem.design, 1
-        if isinstance(design, Ptychography):
-            # Each batch returns a whole object, so it should not be much smaller than one.
-            count = min(-(-design.output_shape[1] // max(_BATCH, design.size // 2)), design.max_blocks)
+        self._problem, self.dtype, self.penalty = problem, dtype, NumpyPenalty(problem)
+        count = problem.design.numpy_batches
         self._batches = [_Batch(problem.block(k, count) if count > 1 else problem, dtype) for k in range(count)]
 
     def data_value(self, x: Array) -> float:
-        self.passes += 1
+        self._problem.ledger[0] += 1
         return self._problem.weight * sum(batch.evaluate(x)[0] for batch in self._batches)
 
     def data_term(self, x: Array) -> tuple[float, Array]:
-        self.passes += 2
+        self._problem.ledger[0] += 2
         total, gradient = 0.0, np.zeros(x.size, self.dtype)
         for batch in self._batches:
             cost, slope = batch.evaluate(x)

@@ -1,7 +1,7 @@
 """`AᵀA` and `Aᵀy` of a convolution in NumPy."""
 
 import dataclasses
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from benchmark_utils.adapter.needs import Need
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.data.sizes import available_memory
 from benchmark_utils.operators.convolution import Convolution
-from benchmark_utils.peers.operators import lag_matrix, products
+from benchmark_utils.operators.convolution.numpy_form import lag_matrix
 from benchmark_utils.problem import Problem
 
 ROOM = Need(
@@ -50,7 +50,7 @@ def from_correlations(design: Convolution, rows: Array, weights: Array | None) -
     stacked[:channels, :, :length] = design.signals.transpose(1, 0, 2)
     stacked[channels:, :, lo:hi] = rows.reshape(len(rows), count, -1)[inside]
     excess[:, lo:hi] += 1.0 if weights is None else weights.reshape(count, -1)[inside]
-    sums = products(every, np.float64).adjoint(stacked).reshape(-1, channels, taps)
+    sums = every.in_numpy(np.float64).adjoint(stacked).reshape(-1, channels, taps)
 
     lags = np.concatenate([sums[:channels, :, :0:-1].transpose(1, 0, 2), sums[:channels]], axis=2)
     toeplitz = np.lib.stride_tricks.sliding_window_view(lags, taps, axis=2)[:, :, ::-1]
@@ -69,8 +69,7 @@ class Equations(NamedTuple):
 
 
 def normal_equations(problem: Problem, form: str | None) -> Equations:
-    design, rows, weights = problem.design, problem.loss.targets, problem.weights
-    assert isinstance(design, Convolution)
+    design, rows, weights = cast(Convolution, problem.design), problem.loss.targets, problem.weights
     if weights is not None and not ((weights == 0) | (weights == 1)).all():
         rows = rows * weights
     if design.intercept:

@@ -5,22 +5,31 @@ from typing import Any
 
 import numpy as np
 
-from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.penalties.restricted import Restricted
+from benchmark_utils.compiler.arrays import Array, as_vector
+from benchmark_utils.penalties.base import Accuracy
 from benchmark_utils.problem import Problem
 
 NAMES = ("l2", "l1", "elastic_net", "tv", "tv_iso", "huber_tv")
 
 
+def has_numpy_form(problem: Problem) -> bool:
+    """Total variation has one only on a kernel, or on evenly spaced grey pixels."""
+    is_even = problem.design.is_kernel or len(set(problem.design.axes)) == 1
+    return problem.penalty.name in NAMES and (is_even or "tv" not in problem.penalty.name)
+
+
 class NumpyPenalty:
+    """Any other penalty, a user's above all, is left to its own prox."""
+
     def __init__(self, problem: Problem) -> None:
-        penalty: Any = problem.penalty.inner if isinstance(problem.penalty, Restricted) else problem.penalty
+        self._penalty, penalty = problem.penalty, problem.penalty.bare
         self._design, self._is_positive, self.name = problem.design, problem.is_positive, penalty.name
         self.l1_ratio = getattr(penalty, "l1_ratio", 0.0)
         self._grid: Any = getattr(penalty, "grid", None)
-        axes = (0, 1) if len(problem.design.shape) == 2 else (len(problem.design.shape) - 1,)
+        axes = [i for i, axis in enumerate(problem.design.axes) if axis.kind != "channel"]
         self._links = [((slice(None),) * axis + (np.s_[:-1],), (slice(None),) * axis + (np.s_[1:],)) for axis in axes]
         self._dual: Any = None
+        self.is_known = has_numpy_form(problem)
 
     def shaped(self, x: Array) -> Array:
         """A view of the kernel or image."""
@@ -39,6 +48,9 @@ class NumpyPenalty:
 
     def prox(self, v: Array, weight: float | Array, inner: int) -> Array:
         """It overwrites `v`. The weight is one number, or one for each pixel. TV takes `inner` steps."""
+        if not self.is_known:
+            self._dual = np.zeros(self._penalty.dual_size) if self._dual is None else self._dual
+            return self._penalty.prox(v, float(weight), Accuracy(as_vector(v), 0.0, inner), self._dual)
         image = self.shaped(v)
         if self._grid is not None and np.any(weight):
             image[:] = self._denoise(image, weight, inner)

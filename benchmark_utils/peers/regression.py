@@ -1,17 +1,18 @@
-"""The base class of libraries that fit a linear model to the lag matrix. They report no iterates."""
+"""What the libraries share that fit a linear model to the lag matrix. They report no iterates."""
 
 import warnings
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from benchmark_utils.adapter.needs import CONVOLUTION, Need
-from benchmark_utils.adapter.solver import ProblemSolver
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.compiler.pools import best_threads
 from benchmark_utils.data.sizes import available_memory
+from benchmark_utils.driver.clock import Clock
 from benchmark_utils.operators.convolution import Convolution
-from benchmark_utils.peers.operators import lag_matrix
+from benchmark_utils.operators.convolution.numpy_form import lag_matrix
 from benchmark_utils.peers.penalties import NumpyPenalty
 from benchmark_utils.problem import Problem
 
@@ -24,6 +25,7 @@ def _fits(problem: Problem) -> bool:
 
 ROOM = Need("room in memory for the lag matrix", _fits)
 ELASTIC_NET = Need("l2, l1 or elastic_net", lambda problem: problem.penalty.name in ("l2", "l1", "elastic_net"))
+REGRESSION = (CONVOLUTION, ELASTIC_NET, ROOM)
 
 
 def offers(*losses: str) -> Need:
@@ -41,8 +43,7 @@ class Table(NamedTuple):
 
 
 def tabulate(problem: Problem) -> Table:
-    design, targets, weights = problem.design, problem.loss.targets, problem.weights
-    assert isinstance(design, Convolution)
+    design, targets, weights = cast(Convolution, problem.design), problem.loss.targets, problem.weights
     rows = None if weights is None else weights > 0
     if weights is not None:
         targets, weights = np.compress(weights > 0, targets, axis=1), weights[rows]
@@ -51,31 +52,20 @@ def tabulate(problem: Problem) -> Table:
 
 
 def as_unknowns(problem: Problem, kernel: Array, intercept: Array | float) -> Array:
-    design = problem.design
-    assert isinstance(design, Convolution)
+    design = cast(Convolution, problem.design)
     return np.append(kernel, np.divide(intercept, design.bias_scale)) if design.intercept else np.ravel(kernel)
 
 
-class RegressionPeer(ProblemSolver):
-    """Subclasses write `fit`. Every point of the curve is a fit of its own."""
+# The kernel, a row for each output; the intercepts; and whether more iterations would change nothing.
+Fitted = tuple[Array, Array | float, bool]
 
-    is_peer = True
-    sampling_strategy = "iteration"
-    needs: tuple[Need, ...] = (CONVOLUTION, ELASTIC_NET, ROOM)
-    # Set by a fit that more iterations would not change.
-    ending: str | None = None
 
-    def fit(self, table: Table, iterations: int) -> tuple[Array, Array | float]:
-        """The kernel, a row for each output, and the intercepts."""
-        raise NotImplementedError
-
-    def run(self, iterations: int) -> None:
-        (outputs, rows), self.x = self.problem.design.output_shape, self.problem.x0
-        if iterations:
-            with best_threads(rows * self.x.size // outputs), warnings.catch_warnings():
-                # Stopping a fit early is the point here.
-                warnings.simplefilter("ignore")
-                self.x = as_unknowns(self.problem, *self.fit(tabulate(self.problem), iterations))
-
-    def get_result(self) -> dict[str, Any]:
-        return {"x": self.x}
+def refits(problem: Problem, fit: Callable[[Table, int], Fitted], clock: Clock) -> Iterator[Array]:
+    """Every point of the curve is a fit of its own, with more iterations than the last."""
+    (outputs, rows), is_final = problem.design.output_shape, False
+    while not is_final and clock.restart():
+        with best_threads(rows * problem.x0.size // outputs), warnings.catch_warnings():
+            # Stopping a fit early is the point here.
+            warnings.simplefilter("ignore")
+            kernel, intercept, is_final = fit(tabulate(problem), clock.next_sample)
+        yield as_unknowns(problem, kernel, intercept)

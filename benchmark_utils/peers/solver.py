@@ -1,33 +1,40 @@
-"""The base class of solvers from other libraries that report each iterate."""
+"""The base class of solvers from other libraries, and of those written in NumPy to stand for them."""
+
+from collections.abc import Iterable
+from typing import Any
 
 from benchmark_utils.adapter.solver import IterativeSolver
+from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.compiler.pools import best_threads
 from benchmark_utils.driver.clock import Clock
-from benchmark_utils.operators.matrix import Matrix
-from benchmark_utils.peers.function import NumpyFunction
 
 
 class PeerSolver(IterativeSolver):
-    """Subclasses write `minimise`, on the NumPy form of the problem."""
+    """Subclasses write `minimise`, and add any passes that they count to the problem's `ledger`."""
 
     is_peer = True
-    _function: NumpyFunction | None = None
+    counts_passes = True
+
+    @property
+    def design(self) -> Any:
+        """Its kind is the one that `needs` asks for."""
+        return self.problem.design
 
     @property
     def dtype(self) -> str:
         return f"float{self._parameters.get('precision') or 64}"
 
-    def minimise(self, f: NumpyFunction, clock: Clock) -> None:
+    def minimise(self, clock: Clock) -> Iterable[Array]:
+        """Yield `x` after each iteration."""
         raise NotImplementedError
 
+    def work(self) -> tuple[int, int]:
+        """The entries of its largest matrix product and the points of its FFTs, which decide what gets threads."""
+        return self.design.matrix_entries, self.design.output_shape[1]
+
     def solve(self, clock: Clock) -> None:
-        design = self.problem.design
-        with best_threads(design.planes.size if isinstance(design, Matrix) else 0, design.output_shape[1]):
-            self._function = NumpyFunction(self.problem, self.dtype)
-            self.minimise(self._function, clock)
+        with best_threads(*self.work()):
+            all(map(clock.tick, self.minimise(clock)))
 
     def counters(self) -> dict[str, float]:
-        return {"passes": self._function.passes if self._function else 0}
-
-    def reset(self) -> None:
-        self._function = None
+        return super().counters() if self.counts_passes else {}

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.compiler.component import Component
-from benchmark_utils.penalties.dual import constrained_prox
+from benchmark_utils.linalg.vectors import at_least, combination, dot, squared_distance
 
 
 class Accuracy(NamedTuple):
@@ -30,29 +30,46 @@ class Penalty(Component):
     curvature_bound = math.inf
     # Whether `KᵀK` is a periodic convolution along an image's axes or a kernel's taps. Operators rely on that.
     is_stencil = True
-    components: int
+    components: int = 1
     # The length of the vector in which `prox` keeps its warm start.
-    dual_size: int
+    dual_size: int = 0
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         if "K" in vars(cls) and "is_stencil" not in vars(cls):
             cls.is_stencil = False
 
+    @property
+    def bare(self) -> "Penalty":
+        """The penalty without the intercepts and the constraint that a problem adds to it."""
+        return self
+
     def value(self, x: Vector) -> float:
         raise NotImplementedError
+
+    def feasible(self, x: Vector) -> Vector:
+        """The nearest point that keeps any constraint."""
+        return x
 
     def prox(self, v: Vector, weight: float, accuracy: Accuracy, dual: Vector) -> Vector:
         """Minimise `0.5 * ‖x - v‖² + weight * penalty(x)`."""
         raise NotImplementedError
 
     def positive_prox(self, v: Vector, weight: float, accuracy: Accuracy, dual: Vector) -> Vector:
-        """The same over `x ≥ 0`."""
-        return constrained_prox(self, v, weight, accuracy, dual)
+        """The same over `x ≥ 0`, by Dykstra's method. `push` is the constraint's."""
+        x, push = v, np.zeros(v.size)
+        for _ in range(max(accuracy.sweeps, 1)):
+            free = self.prox(combination(1.0, v, 1.0, push), weight, accuracy, dual)
+            x = at_least(combination(1.0, free, -1.0, push), 0.0)
+            push += x - free
+            allowed = max(1e-3 * accuracy.slack * squared_distance(x, accuracy.near), 1e-30 * dot(v, v))
+            if not squared_distance(x, free) > allowed:
+                break
+        return x
 
     def component_prox(self, v: Vector, weight: float, component: int) -> Vector:
         """The prox of one component, in closed form."""
-        return self.prox(v, weight, Accuracy(v, 0.0, 0), np.empty(0))
+        return self.prox(v, weight, Accuracy(v, 0.0, 400), np.zeros(self.dual_size))
 
     def gradient(self, x: Vector) -> Vector:
         raise NotImplementedError

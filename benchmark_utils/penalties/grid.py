@@ -1,115 +1,103 @@
-"""Forward differences on a flattened image, and the cost that total variation gives them."""
+"""Forward differences on a flat array with any axes. A link joins a pixel to the next one along an axis."""
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from benchmark_utils.axes import SPACE, Axis
 from benchmark_utils.compiler import pages
 from benchmark_utils.compiler.arrays import Array, Vector
-from benchmark_utils.compiler.jit import jit, jit_with, kernel
+from benchmark_utils.compiler.jit import jit, kernel
+from benchmark_utils.compiler.lanes import SINGLES
 from benchmark_utils.linalg.moduli import inner_products
-from benchmark_utils.linalg.vectors import fill
+from benchmark_utils.linalg.vectors import add_to, assign, fill
 
 
 class Grid(NamedTuple):
-    """Entry `i` is linked to `i + 1` where `right[i]`, and to `i + stride` where `down[i]`."""
+    """The lengths of its tuples are part of its type, so loops over axes and parts are unrolled."""
 
-    right: Array
-    down: Array
-    stride: int
-    width: int
+    pixels: int
+    # The numbers of one pixel are adjacent: its colours, or its real and imaginary parts.
+    parts: tuple[int, ...]
+    # For each linked axis, last first: its length, the pixels from one entry to the next, and a difference's factor.
+    sizes: tuple[int, ...]
+    strides: tuple[int, ...]
+    gains: tuple[float, ...]
+    # A row for each linked axis, in whole registers, with a one for each pixel that has a link along it.
+    links: Array
+    # An upper bound on the squared norm of the differences.
+    bound: float
     isotropic: bool
     # The width of the Huber function; zero for the absolute value.
     huber: float
 
 
-def make_grid(shape: tuple[int, ...], isotropic: bool, huber: float) -> Grid:
-    """Link an image along both axes, and a signal or kernel along its last."""
-    pixels, width = math.prod(shape), shape[-1]
-    stride = width if len(shape) == 2 and shape[0] > 1 else 0
-    right, down = np.ones(pixels, bool), np.full(pixels, stride > 0)
-    right[width - 1 :: width] = down[pixels - stride :] = False
-    return Grid(right, down, stride, width, isotropic, huber)
-
-
-@jit_with(forceinline=True)
-def link_cost(across: float, down: float, isotropic: bool, huber: float, real: Any) -> float:
-    """The cost of one pixel's differences, computed in the type `real`."""
-    if isotropic:
-        return np.sqrt(across * across + down * down)
-    a, b = min(abs(across), huber), min(abs(down), huber)
-    half_curvature = real(0.5 / huber if huber else 0.0)
-    return abs(across) - a + abs(down) - b + half_curvature * (a * a + b * b)
-
-
-@jit_with(forceinline=True)
-def differences(grid: Grid, x: Vector, i: int) -> tuple[float, float]:
-    return x[i + 1] - x[i] if grid.right[i] else 0.0, x[i + grid.stride] - x[i] if grid.down[i] else 0.0
-
-
-@jit_with(forceinline=True)
-def add_transposed(grid: Grid, out: Vector, i: int, across: float, down: float) -> None:
-    """Add the adjoint of `differences` at entry `i`."""
-    if grid.right[i]:
-        out[i] -= across
-        out[i + 1] += across
-    if grid.down[i]:
-        out[i] -= down
-        out[i + grid.stride] += down
+def make_grid(shape: tuple[int, ...], size: int, axes: Sequence[Axis] | None, isotropic: bool, huber: float) -> Grid:
+    """For `size` real numbers. Differences are taken over the spacing, in units of the finest."""
+    axes = axes or [SPACE] * len(shape)
+    linked = [i for i, axis in enumerate(axes) if axis.kind != "channel"][::-1]
+    shape, linked = shape[: linked[0] + 1], [i for i in linked if shape[i] > 1] or linked[:1]
+    pixels, finest = math.prod(shape), min(axes[i].spacing for i in linked)
+    links = np.zeros((len(linked), -(-pixels // SINGLES) * SINGLES), np.uint8)
+    for row, i in zip(links, linked, strict=True):
+        row[:pixels].reshape(shape).swapaxes(0, i)[:-1] = 1
+    sizes, strides = tuple(int(shape[i]) for i in linked), tuple(int(math.prod(shape[i + 1 :])) for i in linked)
+    gains, parts = tuple(finest / axes[i].spacing for i in linked), tuple(range(size // pixels))
+    return Grid(int(pixels), parts, sizes, strides, gains, links, 4 * math.hypot(*gains) ** 2, isotropic, float(huber))
 
 
 @kernel
-def _subtract_rolled(source: Vector, target: Vector, period: int, offset: int, adding: bool) -> None:
+def _subtract_rolled(source: Vector, target: Vector, period: int, offset: int, gain: float, adding: bool) -> None:
     """`source[i + offset] - source[i]`, wrapping around within each `period`."""
     for start in range(0, source.size, period):
         row, out = source[start : start + period], target[start : start + period]
         for lo, hi, other in ((0, period - offset, offset), (period - offset, period, 0)):
             here, there, result = row[lo:hi], row[other:], out[lo:hi]
             for i in range(here.size):
-                result[i] = (result[i] if adding else 0.0) + there[i] - here[i]
+                result[i] = (result[i] if adding else 0.0) + gain * (there[i] - here[i])
 
 
 @jit
 def periodic_differences(grid: Grid, x: Vector) -> Vector:
-    """All differences across, then any down. Those that wrap around are not links, and cost nothing."""
-    parts, result = x.size // grid.right.size, pages.empty((2 if grid.stride else 1) * x.size)
-    _subtract_rolled(x, result, parts * grid.width, parts, False)
-    if grid.stride:
-        _subtract_rolled(x, result[x.size :], x.size, parts * grid.width, False)
+    """All differences along one axis, then along the next. Those that wrap around are not links, and cost nothing."""
+    result = pages.empty(len(grid.sizes) * x.size)
+    for d in range(len(grid.sizes)):
+        step = len(grid.parts) * grid.strides[d]
+        _subtract_rolled(x, result[d * x.size :], grid.sizes[d] * step, step, grid.gains[d], False)
     return result
 
 
 @jit
 def periodic_divergence(grid: Grid, u: Vector) -> Vector:
     """The adjoint of `periodic_differences`."""
-    size = u.size // (2 if grid.stride else 1)
-    parts, result = size // grid.right.size, pages.empty(size)
-    _subtract_rolled(u[:size], result, parts * grid.width, parts * (grid.width - 1), False)
-    if grid.stride:
-        _subtract_rolled(u[size:], result, size, size - parts * grid.width, True)
+    result = pages.empty(len(grid.parts) * grid.pixels)
+    for d in range(len(grid.sizes)):
+        row, step = u[d * result.size : (d + 1) * result.size], len(grid.parts) * grid.strides[d]
+        _subtract_rolled(row, result, grid.sizes[d] * step, (grid.sizes[d] - 1) * step, grid.gains[d], d > 0)
     return result
 
 
-@jit
+@kernel
 def keep_links(grid: Grid, values: Vector, otherwise: float) -> None:
     """Of a value for each periodic difference, replace those that wrap around."""
-    for i in range(grid.width - 1, grid.right.size, grid.width):
-        values[i] = otherwise
-    fill(values[values.size - grid.stride :], otherwise)
+    for d in range(len(grid.sizes)):
+        period = grid.sizes[d] * grid.strides[d]
+        for end in range(d * grid.pixels + period, (d + 1) * grid.pixels + 1, period):
+            fill(values[end - grid.strides[d] : end], otherwise)
 
 
 @jit
 def link_lengths(grid: Grid, u: Vector) -> Vector:
-    """The modulus of each periodic difference, or if isotropic of its pixel's two. It is zero off the links."""
-    pixels = grid.right.size
-    lengths = inner_products(u, u, u.size // ((2 if grid.stride else 1) * pixels))
+    """The length of each periodic difference, or if isotropic of all that its pixel has. Only links count."""
+    lengths = inner_products(u, u, len(grid.parts))
     keep_links(grid, lengths, 0.0)
-    if grid.isotropic and grid.stride:
-        across, down = lengths[:pixels], lengths[pixels:]
-        for i in range(pixels):
-            across[i] = down[i] = math.sqrt(across[i] + down[i])
-    else:
-        for i in range(lengths.size):
-            lengths[i] = math.sqrt(lengths[i])
+    own = lengths[: grid.pixels] if grid.isotropic else lengths
+    for start in range(own.size, lengths.size, own.size):
+        add_to(own, 1.0, lengths[start:])
+    for i in range(own.size):
+        own[i] = math.sqrt(own[i])
+    for start in range(own.size, lengths.size, own.size):
+        assign(lengths[start : start + own.size], own)
     return lengths

@@ -13,7 +13,7 @@ from benchmark_utils.penalties.base import Accuracy, Penalty
 
 @jit
 def _sum_of_moduli(x: Vector, parts: int) -> float:
-    squares, total = inner_products(x, x, parts), 0.0
+    squares, total = inner_products(x, x, 2) if parts == 2 else inner_products(x, x, 1), 0.0
     for i in range(squares.size):
         total += math.sqrt(squares[i])
     return total
@@ -25,7 +25,7 @@ def _soft_threshold(v: Vector, threshold: float, parts: int) -> Vector:
         factors = inner_products(v, v, 2)
         for i in range(factors.size):
             factors[i] = 1.0 - threshold / math.sqrt(factors[i]) if factors[i] > threshold**2 else 0.0
-        return stretched(v, factors)
+        return stretched(v, factors, 2)
     result = np.empty(v.size)
     for i in range(v.size):
         result[i] = v[i] - min(max(v[i], -threshold), threshold)
@@ -51,9 +51,6 @@ class L2(Norm):
     name = "l2"
     strong_convexity = curvature_bound = 1.0
 
-    def __init__(self) -> None:
-        super().__init__(components=1, dual_size=0)
-
     def value(self, x: Vector) -> float:
         return 0.5 * dot(x, x)
 
@@ -75,7 +72,7 @@ class ElasticNet(Norm):
     parts: int
 
     def __init__(self, l1_ratio: float = 0.5, parts: int = 1) -> None:
-        super().__init__(components=1, dual_size=0, l1_ratio=l1_ratio, parts=parts)
+        super().__init__(l1_ratio=l1_ratio, parts=parts)
         self.name = "l1" if l1_ratio == 1 else self.name
 
     def value(self, x: Vector) -> float:
@@ -93,7 +90,7 @@ class L1L2(Norm):
     parts: int
 
     def __init__(self, parts: int = 1) -> None:
-        super().__init__(components=2, dual_size=0, parts=parts)
+        super().__init__(components=2, parts=parts)
 
     def value(self, x: Vector) -> float:
         return _sum_of_moduli(x, self.parts) + norm(x)

@@ -7,7 +7,6 @@ import numpy as np
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.linalg.vectors import add_to, at_least, joined
 from benchmark_utils.penalties.base import Accuracy, Penalty
-from benchmark_utils.penalties.norms import Norm
 
 
 class Restricted(Penalty):
@@ -24,21 +23,21 @@ class Restricted(Penalty):
     positive: bool
 
     def __init__(self, inner: Penalty, size: int, free: int, positive: bool) -> None:
-        # The constrained prox of a norm has a closed form; any other keeps a dual for `K x`.
-        dual_size = inner.K(np.zeros(size)).size if positive and not isinstance(inner, Norm) else 0
-        super().__init__(
-            components=inner.components,
-            dual_size=max(inner.dual_size, dual_size),
-            inner=inner,
-            size=size,
-            free=free,
-            positive=positive,
-        )
+        counts = {"components": inner.components, "dual_size": inner.dual_size}
+        super().__init__(**counts, inner=inner, size=size, free=free, positive=positive)
         self.name, self.is_stencil, self.strong_convexity = inner.name, inner.is_stencil, inner.strong_convexity
         self.curvature_bound = math.inf if positive else inner.curvature_bound
 
+    @property
+    def bare(self) -> Penalty:
+        return self.inner
+
     def value(self, x: Vector) -> float:
         return self.inner.value(x[: self.size])
+
+    def feasible(self, x: Vector) -> Vector:
+        floor = 0.0 if self.positive else -math.inf
+        return joined(at_least(self.inner.feasible(x[: self.size]), floor), x[self.size :])
 
     def prox(self, v: Vector, weight: float, accuracy: Accuracy, dual: Vector) -> Vector:
         start, accuracy = v[: self.size], Accuracy(accuracy.near[: self.size], accuracy.slack, accuracy.sweeps)

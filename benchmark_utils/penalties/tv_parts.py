@@ -1,60 +1,67 @@
-"""Total variation as the mean of parts whose proxes have closed forms. Pixels are real or complex."""
+"""Total variation as the mean of components whose proxes separate, because no two of their stars share a pixel.
+
+A star is a pixel with its links: all of them if the grid is isotropic, and otherwise one.
+"""
 
 import math
-from typing import Any
 
-from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.compiler.jit import jit
-from benchmark_utils.penalties.grid import Grid, add_transposed, differences
+import numpy as np
 
-
-@jit
-def _square(value: Any) -> float:
-    return value.real**2 + value.imag**2
+from benchmark_utils.compiler.arrays import Array2D, Vector
+from benchmark_utils.compiler.jit import jit, kernel
+from benchmark_utils.linalg.vectors import dot
+from benchmark_utils.penalties.grid import Grid
 
 
 @jit
-def _prox_of_pairs(grid: Grid, v: Array, weight: float, component: int) -> Array:
-    """Components are the disjoint pairs that start on even columns, odd columns, even rows and odd rows."""
-    result, width = v.copy(), grid.stride or v.size
-    for row in range(v.size // width):
-        for column in range(width):
-            if (column if component < 2 else row) % 2 == component % 2:
-                i = row * width + column
-                across, down = differences(grid, v, i)
-                difference = across if component < 2 else down
-                pull = -weight * difference / max(2.0 * weight + grid.huber, abs(difference))
-                add_transposed(grid, result, i, pull * (component < 2), pull * (component >= 2))
-    return result
+def count_components(grid: Grid) -> int:
+    """Anisotropic: the even and the odd links of each axis. Isotropic: a colour for each pixel of a star."""
+    return len(grid.sizes) + 1 if grid.isotropic else 2 * len(grid.sizes)
+
+
+@kernel
+def _solve_shifted(gains: Vector, shift: float, b: Array2D, p: Array2D) -> None:
+    """Solve `(D Dᵀ + shift) p = b` for a star's differences `D`. That is `diag(gains²)`, plus one of rank one."""
+    for c in range(b.shape[1]):
+        along, norm = 0.0, 1.0
+        for d in range(len(b)):
+            p[d, c] = 1.0 / (gains[d] ** 2 + shift) if gains[d] else 0.0
+            along, norm = along + p[d, c] * gains[d] * b[d, c], norm + p[d, c] * gains[d] ** 2
+        for d in range(len(b)):
+            p[d, c] *= b[d, c] - gains[d] * along / norm
 
 
 @jit
-def _prox_of_corners(grid: Grid, v: Array, weight: float, component: int) -> Array:
-    """A corner is a pixel with its right and lower neighbours. Three colours make corners disjoint."""
-    result = v.copy()
-    for row in range(v.size // grid.stride):
-        for column in range((component + row) % 3, grid.stride, 3):
-            i = row * grid.stride + column
-            across, down = differences(grid, v, i)
-            # The dual solves (D Dᵀ + shift) p = D v with ‖p‖ ≤ weight. D Dᵀ has eigenvectors (1, ±1).
-            coupling = 1.0 if grid.right[i] and grid.down[i] else 0.0
-            even, odd, shift = 0.5 * (across + down), 0.5 * (across - down), 0.0
-            while True:
-                a, b = even / (2.0 + coupling + shift), odd / (2.0 - coupling + shift)
-                aa, bb = _square(a), _square(b)
-                excess = math.sqrt(2.0 * (aa + bb)) / weight - 1.0
-                if not excess > 1e-14:
-                    break
-                # Newton's step on 1 / ‖p‖, which is concave in the shift, never overshoots.
-                shift += excess * (aa + bb) / (aa / (2.0 + coupling + shift) + bb / (2.0 - coupling + shift))
-            add_transposed(grid, result, i, -a - b, b - a)
-    return result
+def _find_dual(gains: Vector, shift: float, limit: float, b: Array2D, p: Array2D, q: Array2D) -> None:
+    """Raise the shift until `‖p‖ ≤ limit`. Newton's step on `1 / ‖p‖`, which is concave in it, never overshoots."""
+    for _ in range(100):
+        _solve_shifted(gains, shift, b, p)
+        squares = dot(p.ravel(), p.ravel())
+        if not math.sqrt(squares) > (1.0 + 1e-14) * limit:
+            return
+        _solve_shifted(gains, shift, p, q)
+        shift += (math.sqrt(squares) / limit - 1.0) * squares / dot(p.ravel(), q.ravel())
 
 
 @jit
-def prox_of_part(grid: Grid, v: Array, weight: float, component: int, components: int) -> Array:
-    if weight == 0.0:
-        return v.copy()
-    if components == 3:
-        return _prox_of_corners(grid, v, 3.0 * weight, component)
-    return _prox_of_pairs(grid, v, components * weight, component)
+def prox_of_component(grid: Grid, v: Vector, weight: float, component: int) -> Vector:
+    axes, parts, limit = len(grid.sizes), len(grid.parts), weight * count_components(grid)
+    x, gains = v.copy().reshape(-1, parts), np.empty(axes)
+    b, p, q = np.empty((axes, parts)), np.empty((axes, parts)), np.empty((axes, parts))
+    for i in range(grid.pixels if weight else 0):
+        colour = 0
+        for d in range(axes):
+            index = i // grid.strides[d] % grid.sizes[d]
+            colour += (d + 1) * index
+            gains[d] = grid.gains[d] * grid.links[d, i] * (grid.isotropic or 2 * d + index % 2 == component)
+        if grid.isotropic and colour % (axes + 1) != component:
+            continue
+        for d in range(axes):
+            for c in range(parts):
+                b[d, c] = gains[d] * (x[i + grid.strides[d], c] - x[i, c]) if gains[d] else 0.0
+        _find_dual(gains, grid.huber / limit, limit, b, p, q)
+        for d in range(axes):
+            for c in range(parts if gains[d] else 0):
+                x[i, c] += gains[d] * p[d, c]
+                x[i + grid.strides[d], c] -= gains[d] * p[d, c]
+    return x.reshape(-1)

@@ -28,5 +28,6 @@ class Context:
     # Where `reg` was chosen on held-out data, each `reg` that was tried and its `test_score`.
     path: dict[str, list[float]] | None = None
     # The parameters that are not worth showing.
-    unsaid: Sequence[str] = ()
-    show_strip: bool = False
+    omitted: Sequence[str] = ()
+    # The first signal as a picture, to show above its labels and predictions.
+    strip: Array | None = None

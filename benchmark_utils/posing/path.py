@@ -51,7 +51,7 @@ def grid_for(f: Model) -> Grid | None:
     return Grid(gain / size, 2 if doubled > 3.9 * size else 1) if gain > 0 and size > 0 else None
 
 
-class Point(NamedTuple):
+class Visit(NamedTuple):
     # The share of the deviance that is left on the held-out data, and on those that were fitted.
     unexplained: float
     unfitted: float
@@ -63,7 +63,7 @@ class Path:
     """Each fit starts from the nearest that is known, or from `start`. Once a solver gets lost, the next takes over."""
 
     def __init__(self, problem: Problem, folds: list[Fold], grid: Grid, solvers: list[Solver], start: Vector) -> None:
-        self.problem, self.points = problem, dict[int, Point]()
+        self.problem, self.points = problem, dict[int, Visit]()
         self._folds, self._grid, self._start, self._score = folds, grid, start, Score(problem)
         self._solvers, self._is_first_solver = list(solvers), True
         self._fits: dict[int, Sequence[Vector]] = {}
@@ -71,11 +71,11 @@ class Path:
         counted = problem.design.output_shape[1] if problem.weights is None else np.count_nonzero(problem.weights)
         self._spare = 1 - problem.x0.size / len(problem.loss.targets) / (counted * (1 - folds[0].share))
         # Measurements with none to spare leave no residual by which to tell their noise.
-        self.may_be_exact = problem.is_convex and not problem.is_mean and self._spare < 0.15
+        self.may_be_exact = problem.is_convex and not problem.design.is_kernel and self._spare < 0.15
         self._at_start = self._unexplained([fold.held_out.value(problem.x0) for fold in folds])
 
     @property
-    def close(self) -> dict[int, Point]:
+    def close(self) -> dict[int, Visit]:
         """The points that the held-out data hardly tell from the best. Those that nothing predicts tell little."""
         least = min(point.unexplained for point in self.points.values())
         margin = 1.0 if self.may_be_exact and least > 0.7 * self._at_start else 0.1
@@ -99,7 +99,7 @@ class Path:
             noise = unfitted / self._spare**2 if self._spare > 0 else math.inf
         return min(close, key=lambda place: (close[place].unfitted > 3 * noise, close[place].unexplained, -place))
 
-    def visit(self, place: int) -> Point:
+    def visit(self, place: int) -> Visit:
         if place in self.points:
             return self.points[place]
         nearest = min(self._fits, key=lambda known: (abs(known - place), -known), default=None)
@@ -110,7 +110,7 @@ class Path:
         unexplained, unfitted = self._unexplained(held_out), self._unexplained(fitted)
         if unfitted < -1e-3:
             raise BadInput("the loss falls below its least_costs, so fits cannot be scored. Define those, or give reg.")
-        self.points[place], self._fits[place] = Point(unexplained, unfitted, sum(pulls)), fits
+        self.points[place], self._fits[place] = Visit(unexplained, unfitted, sum(pulls)), fits
         self._fits = {known: self._fits[known] for known in self._fits.keys() & {self.best, place}}
         return self.points[place]
 

@@ -5,9 +5,8 @@ import numpy as np
 from benchmark_utils.compiler.arrays import Array, Vector
 from benchmark_utils.losses import Loss
 from benchmark_utils.operators.base import Design
-from benchmark_utils.operators.convolution import Convolution
+from benchmark_utils.operators.weights import blanked
 from benchmark_utils.penalties.norms import L2
-from benchmark_utils.posing.centring import centre_inputs, centre_targets
 from benchmark_utils.problem import Problem
 
 
@@ -19,28 +18,12 @@ def data_terms(
     # Weights repeat. Only a scan is too large to have them written out.
     if weights is not None and weights.size < design.output_shape[1] and not loss.is_even:
         weights = np.resize(weights, design.output_shape[1])
-    if isinstance(design, Convolution) and design.intercept:
-        counted = weights if weights is None or held_out is None else weights + held_out
-        design = centre_inputs(design, weights, counted)
-        design, loss, start = centre_targets(design, _blanked(loss, counted), weights, counted, owns_targets)
-        x0 = start if x0 is None else x0
-    x0 = np.zeros(design.unknowns) if x0 is None else x0
+    design, loss, start = design.centred(loss, weights, held_out, owns_targets)
+    x0 = start if x0 is None else x0
 
     def under(weights: Array | None) -> Problem:
         count = design.output_shape[1]
         total = count if weights is None else float(weights.sum()) * (count // weights.size)
-        return Problem(design, _blanked(loss, weights), L2(), 1 / total if design.is_mean else 1.0, 0.0, x0, weights)
+        return Problem(design, blanked(loss, weights), L2(), 1 / total if design.is_mean else 1.0, 0.0, x0, weights)
 
     return under(weights), None if held_out is None else under(held_out)
-
-
-def _blanked(loss: Loss, weights: Array | None) -> Loss:
-    """Zeros under zero weights, where a target may be NaN or be held out."""
-    if weights is None:
-        return loss
-    targets, unseen = loss.targets.reshape(-1, weights.size), np.flatnonzero(weights == 0)
-    if not targets[:, unseen].any():
-        return loss
-    targets = targets.copy()
-    targets[:, unseen] = 0
-    return loss.replace(targets=targets.reshape(loss.targets.shape))

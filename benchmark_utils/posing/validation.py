@@ -8,22 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.driver.choice import fastest_solver, last_resort
-from benchmark_utils.driver.monitor import run_to_optimum
+from benchmark_utils.driver.monitor import Goal, run_to_optimum
 from benchmark_utils.driver.run import Solver
 from benchmark_utils.model import Model
 from benchmark_utils.operators.base import positive_roots
-from benchmark_utils.operators.convolution import Convolution
-from benchmark_utils.operators.gram import LARGEST_DENSE
-from benchmark_utils.posing.folds import kernel_folds, row_folds
-from benchmark_utils.posing.path import STRIDE, Path, Point, grid_for
+from benchmark_utils.posing.folds import row_folds
+from benchmark_utils.posing.path import STRIDE, Path, Visit, grid_for
 from benchmark_utils.problem import Problem
 from benchmark_utils.scoring.agreement import Score
 
 # The strides that may pass without a gain, and that may be taken in one direction.
 _PATIENCE, _MOST_STRIDES = 2, 40
-# In nanoseconds, the most that a last resort may take over each of some sixty fits.
-_AFFORDABLE = 5e8
 
 
 class Choice(NamedTuple):
@@ -39,7 +34,7 @@ def cross_validate(
     """A kernel's samples go into `count` folds."""
     # One solver serves the whole path, so it must cope with the lightest weight.
     lightest = dataclasses.replace(_with_even_outputs(problem), reg=math.ulp(0.0))
-    name = fastest_solver(lightest, LARGEST_DENSE)
+    name = problem.design.default_solver(lightest, is_repeated=True)
     solvers = [make_solver(name, lightest)]
     # The folds count their passes with the solver's.
     problem = solvers[0].problem
@@ -47,24 +42,23 @@ def cross_validate(
     def prepare(training: Problem) -> Model:
         return make_solver(name, training).prepare_model().replace(ledger=problem.ledger)
 
-    if isinstance(problem.design, Convolution):
-        folds = kernel_folds(problem, count, trial_starts, 10 * solvers[0].horizon)
-        if (resort := last_resort(problem, name)) and resort.passes * problem.design.nanoseconds < _AFFORDABLE:
-            solvers.append(make_solver(resort.solver, problem))
-    else:
+    if (folds := problem.design.folds(problem, count, trial_starts, 10 * solvers[0].horizon)) is None:
         folds = list(row_folds(problem, prepare))
+    if resort := problem.design.last_resort(problem, name, is_repeated=True):
+        solvers.append(make_solver(resort[0], problem))
     grid = grid_for(folds[0].training if folds else problem.prepare())
     if not grid:
         return Choice(1e-12, None)
     if not (folds and math.isfinite(Score(problem)(0.0))):
         # One sample, or targets that never change, show no noise. Events too few to share out show no kernel.
-        return Choice(grid.weight((-12 if problem.loss.is_quadratic or not problem.is_mean else 4) * STRIDE), None)
+        has_events = problem.design.is_kernel and not problem.loss.is_quadratic
+        return Choice(grid.weight((4 if has_events else -12) * STRIDE), None)
 
     path = _searched(Path(problem, folds, grid, solvers, problem.x0), 0)
     # Measurements that are only just enough lead past local minima together, but not with a fold left out.
     if not problem.is_convex and (left := path.points[path.best].unexplained) > 1e-6:
         whole = make_solver(name, dataclasses.replace(problem, reg=grid.weight(-7 * STRIDE)))
-        guide = run_to_optimum(whole, None, math.inf, {"passes": 4000}).x
+        guide = run_to_optimum(whole, Goal(limits={"passes": 4000})).x
         guided = _searched(Path(problem, folds, grid, solvers, guide), -2 * STRIDE)
         path = guided if guided.points[guided.best].unexplained < left / 2 else path
     places = sorted(path.points, reverse=True)
@@ -74,7 +68,7 @@ def cross_validate(
 
 def _with_even_outputs(problem: Problem) -> Problem:
     """A ridge's weight means the same at any scale of an output, so a loud one need not decide for all."""
-    if not (problem.is_mean and problem.loss.is_quadratic and problem.penalty.name == "l2"):
+    if not (problem.design.is_kernel and problem.loss.is_quadratic and problem.penalty.name == "l2"):
         return problem
     targets = problem.loss.targets
     sizes = positive_roots(np.einsum("ij,ij->i", targets, targets))
@@ -100,7 +94,7 @@ def _searched(path: Path, first: int) -> Path:
 def _walk(path: Path, first: int, stride: int, at_least_to: float) -> None:
     problem = path.problem
     # Fitting one more unknown to noise would change a kernel's score a hundred times as much.
-    trifle, idle = 0.01 / problem.design.output_shape[1] if problem.is_mean else 0.01, 0
+    trifle, idle = 0.01 / problem.design.output_shape[1] if problem.design.is_kernel else 0.01, 0
     point = path.visit(first)
     for place in range(first + stride, first + stride * _MOST_STRIDES, stride):
         best, earlier, point = path.points[path.best], point, path.visit(place)
@@ -114,8 +108,8 @@ def _walk(path: Path, first: int, stride: int, at_least_to: float) -> None:
             return
 
 
-def _is_clean(point: Point, problem: Problem) -> bool:
+def _is_clean(point: Visit, problem: Problem) -> bool:
     """Whether nothing is left that a lighter weight could fit, or none that the solver would fit in good time."""
     return point.unfitted < (
-        1e-6 if math.isnan(point.pull) else 1e-13 if problem.is_mean or problem.is_smooth else 1e-9
+        1e-6 if math.isnan(point.pull) else 1e-13 if problem.design.is_kernel or problem.is_smooth else 1e-9
     )

@@ -8,8 +8,7 @@ from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.linalg.vectors import dot
 from benchmark_utils.losses import Amplitude, Loss
 from benchmark_utils.operators.base import total_loss
-from benchmark_utils.operators.weights import weighted
-from benchmark_utils.posing.centring import weighted_means
+from benchmark_utils.operators.weights import weighted, weighted_means
 from benchmark_utils.problem import Problem
 
 

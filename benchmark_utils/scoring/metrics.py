@@ -8,7 +8,7 @@ from benchmark_utils.problem import Problem
 from benchmark_utils.scoring.quality import Quality, relative_error
 from benchmark_utils.scoring.reference import Reference
 from benchmark_utils.scoring.stationarity import Stationarity
-from benchmark_utils.scoring.symmetry import facing
+from benchmark_utils.scoring.symmetry import closest_equivalent
 
 # One line for each metric, for the report.
 MEANINGS = {
@@ -61,7 +61,7 @@ class Metrics:
         gap = value - self._optimum
         if self._problem.is_smooth and abs(gap) < 1e-7 * abs(self._optimum):
             # The difference has lost half its digits. The trapezoid rule on the gradient keeps them.
-            estimate = 0.5 * dot(residual, x - facing(self._problem, self._solution, x))
+            estimate = 0.5 * dot(residual, x - closest_equivalent(self._problem, self._solution, x))
             if abs(estimate - gap) < 1e-13 * abs(self._optimum):
                 return estimate
         return gap

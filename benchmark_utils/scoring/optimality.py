@@ -93,7 +93,7 @@ class Optimality:
     def _has_levels(self) -> bool:
         """Whether the penalty leaves each channel's level to the data alone. With one level, the start shows it."""
         problem = self._problem
-        return len(problem.design.shape) == 3 and not problem.penalty.value(np.ones(problem.x0.size))
+        return problem.design.is_kernel and not problem.penalty.value(np.ones(problem.x0.size))
 
     def _levels(self, v: Vector) -> Vector:
         design = self._problem.design

@@ -8,11 +8,11 @@ from benchmark_utils.linalg.vectors import EPSILON, norm
 from benchmark_utils.losses import Amplitude, Intensity
 from benchmark_utils.problem import Problem
 from benchmark_utils.scoring.agreement import HeldOut, Misfit, Score
-from benchmark_utils.scoring.symmetry import facing
+from benchmark_utils.scoring.symmetry import closest_equivalent
 
 
 def relative_error(problem: Problem, x: Vector, other: Vector) -> float:
-    return norm(facing(problem, x, other) - other) / (norm(other) or 1.0)
+    return norm(closest_equivalent(problem, x, other) - other) / (norm(other) or 1.0)
 
 
 class Quality:

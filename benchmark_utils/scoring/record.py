@@ -7,7 +7,6 @@ import numpy as np
 
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.data.synthesis import predict
-from benchmark_utils.operators.convolution import Convolution
 from benchmark_utils.posing.context import Context
 from benchmark_utils.problem import Problem
 from benchmark_utils.scoring.reference import Reference
@@ -24,9 +23,10 @@ def final_record(
     design = problem.design
     record: dict[str, Any] = {"format": FORMAT, **design.solution(x), "reference_stationarity": reference.stationarity}
     record |= {"versions": library_versions(), "provenance": provenance(), "meanings": user_meanings()}
-    record |= {"title": context.title, "reg": problem.reg, "unsaid": list(context.unsaid)}
+    record["axes"] = [axis._asdict() for axis in design.axes]
+    record |= {"title": context.title, "reg": problem.reg, "unsaid": list(context.omitted)}
     record |= {key: value for key in ("rate", "shift", "path") if (value := getattr(context, key))}
-    if problem.is_convex and not problem.is_mean:
+    if problem.is_convex and not problem.design.is_kernel:
         record["ranked_by"] = "excess"
     if truth is not None:
         record["truth"] = truth.view(record["x"].dtype).reshape(record["x"].shape)
@@ -36,11 +36,11 @@ def final_record(
         record["conditioning"] = dict(zip(("l", "L", "kappa"), reference.conditioning, strict=True))
     if problem.loss.is_even:
         record["measurements_per_unknown"] = design.output_shape[1] / math.prod(design.shape)
-    if context.show_strip and isinstance(design, Convolution):
-        logits = predict(design, x)
+    if context.strip is not None:
+        samples = np.s_[:, : context.strip.shape[1]]
         record["strip"] = {
-            "signal": design.signals[0].astype(np.float32),
-            "labels": problem.loss.targets[:, : design.samples].copy(),
-            "predictions": problem.loss.expected(logits[:, : design.samples]),
+            "signal": context.strip.astype(np.float32),
+            "labels": problem.loss.targets[samples].copy(),
+            "predictions": problem.loss.expected(predict(design, x)[samples]),
         }
     return record

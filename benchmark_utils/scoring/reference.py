@@ -8,11 +8,9 @@ from typing import NamedTuple
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.linalg import whitening
 from benchmark_utils.linalg.vectors import norm
-from benchmark_utils.methods import preconditioner
-from benchmark_utils.methods.continuation import go_on, last_stage, set_out
+from benchmark_utils.methods.continuation import begin_in_stages, last_stage, next_in_stages
 from benchmark_utils.methods.newton_system import solve_hessian
 from benchmark_utils.model import ROUNDING, Model
-from benchmark_utils.operators.convolution import Convolution
 from benchmark_utils.problem import Problem
 from benchmark_utils.scoring.optimality import Optimality
 from benchmark_utils.spectrum import extreme_eigenvalues, hessian_bounds
@@ -59,9 +57,9 @@ def find_reference(problem: Problem, truth: Vector | None, seconds: float, guess
 
 def _accelerate(f: Model, x: Vector, continue_until: float = 0.0) -> Iterator[Vector]:
     """Yield the iterates at the final penalty weight, after a continuation that ends by `continue_until`."""
-    stage, now = set_out(f, x, continue_until > 0)
+    stage, now = begin_in_stages(f, x, continue_until > 0)
     while True:
-        stage, now = go_on(f, last_stage(f) if time.monotonic() > continue_until else stage, now)
+        stage, now = next_in_stages(f, last_stage(f) if time.monotonic() > continue_until else stage, now)
         if stage.weight == f.reg:
             yield now.x
 
@@ -85,10 +83,7 @@ def _settle(f: Model, iterates: Iterator[Vector], tolerance: float, most: int, d
 def _newton(problem: Problem, f: Model, x: Vector, deadline: float) -> Vector:
     # Gradients are exact. The Hessian of least squares is the same everywhere, and may come from the Gram matrix.
     fast = problem.prepare(horizon=2000) if problem.loss.is_quadratic else f
-    design, inverse = problem.design, whitening.identity()
-    if isinstance(design, Convolution) and problem.strong_convexity and design.shape[1] <= preconditioner.MAX_CHANNELS:
-        r, shape = preconditioner.covariance(design, fast), preconditioner.shape_of(design)
-        inverse = whitening.factorise(r, problem.loss.typical_curvature / 2, f.reg, shape)
+    inverse = problem.design.preconditioner(problem, fast) or whitening.identity()
     w, direction, earlier = f.point(x), f.direction(), math.inf
     floor = ROUNDING / 10 * norm(f.gradient(f.x0))
     for _ in range(500):

@@ -7,7 +7,7 @@ from benchmark_utils.linalg.vectors import dot
 from benchmark_utils.problem import Problem
 
 
-def facing(problem: Problem, x: Vector, other: Vector) -> Vector:
+def closest_equivalent(problem: Problem, x: Vector, other: Vector) -> Vector:
     """Of the points that the measurements and the penalty cannot tell from `x`, the closest to `other`."""
     design = problem.design
     if not problem.loss.is_even:

@@ -10,7 +10,7 @@ import scipy.signal
 import skimage
 
 from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.data.photographs import margins
+from benchmark_utils.operators.blur.scene import margins
 from scripts.default_weight.case import Case, error_from
 
 Generator = np.random.Generator

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from benchmark_utils.data.images import sized_image
-from benchmark_utils.operators.ptychography import Ptychography
+from benchmark_utils.operators.scan import Ptychography
 from scripts.default_weight.case import Case
 
 SIZES = ((44, 20), (64, 28), (80, 36))

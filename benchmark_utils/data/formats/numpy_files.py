@@ -7,7 +7,6 @@ from typing import IO
 import numpy as np
 import scipy.sparse
 
-from benchmark_utils.data.containers import as_array
 from benchmark_utils.data.files import Loaded, choose_key, make_room, refuse_key
 from benchmark_utils.errors import BadInput
 
@@ -20,7 +19,7 @@ def read(path: Path, key: str) -> Loaded:
     with zipfile.ZipFile(path) as archive:
         names = [name.removesuffix(".npy") for name in archive.namelist()]
         if not key and _is_sparse(set(names)):
-            return Loaded(as_array(scipy.sparse.load_npz(path)))
+            return Loaded(scipy.sparse.load_npz(path))
         with archive.open(f"{choose_key(key, names)}.npy") as member:
             return _read_stream(member)
 

@@ -1,0 +1,71 @@
+"""Objects that users write in Python: given as they are, or named as `model.py::name`."""
+
+import functools
+import os
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Self
+
+import numpy as np
+
+from benchmark_utils.compiler.arrays import Array
+from benchmark_utils.compiler.bridge import PythonObject
+from benchmark_utils.compiler.sources import digest, source_hash, with_imports
+from benchmark_utils.data.files import listed, reading
+from benchmark_utils.errors import BadInput
+
+
+def python_file(source: Any) -> str:
+    """The file in `model.py::name`, or nothing for any other source."""
+    file = os.fspath(source).partition("::")[0] if isinstance(source, str | os.PathLike) else ""
+    return file if file.lower().endswith(".py") else ""
+
+
+def resolve(source: Any) -> Any:
+    """The object that `model.py::name` names. Any other source is returned as it is."""
+    if not (file := python_file(source)):
+        return source
+    with reading(file) as path:
+        code = path.read_bytes()
+    names, name = vars(_run(path.resolve(), code)), os.fspath(source).partition("::")[2].strip()
+    if name not in names:
+        own = [key for key, value in names.items() if key[0] != "_" and not isinstance(value, ModuleType)]
+        cause = f"defines no {name!r}" if name else "needs a name, as file.py::name"
+        raise BadInput(f"{file} {cause}; it has {listed(own) or 'nothing'}.")
+    return names[name]
+
+
+@functools.cache
+def _run(path: Path, code: bytes) -> ModuleType:
+    """Once for each version of the file, so that all its names agree. It may import the files beside it."""
+    module = ModuleType(f"user_files.{digest([str(path)])}")
+    module.__file__, sys.modules[module.__name__] = str(path), module
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    exec(compile(code, path, "exec"), vars(module))
+    return module
+
+
+class UserObject(PythonObject):
+    """All copies of a problem share it, since it may be large or impossible to copy."""
+
+    def __init__(self, source: Any, *arguments: Any) -> None:
+        self.given = resolve(source)
+        self._source = Path(source).expanduser().absolute() if python_file(source) else source
+        self._arguments = arguments
+
+    def __deepcopy__(self, _: Any) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._source, *self._arguments)
+
+    def response(self, generator: np.random.Generator) -> Array:
+        """What it makes of a random vector."""
+        raise NotImplementedError
+
+    def fingerprint(self) -> tuple[str, Array]:
+        """Changes with its code, and with any data that the code reads."""
+        files = with_imports([Path(file)]) if (file := python_file(self._source)) else []
+        return source_hash(*files), self.response(np.random.default_rng(0)).astype(np.float32)

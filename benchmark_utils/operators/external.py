@@ -1,0 +1,103 @@
+"""A linear operator in plain Python: anything that SciPy's `aslinearoperator` takes."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+import scipy.sparse.linalg
+
+from benchmark_utils.compiler.arrays import Array, Array2D, Vector, as_vector
+from benchmark_utils.compiler.bridge import call_method
+from benchmark_utils.data.user_code import UserObject
+from benchmark_utils.errors import BadInput
+from benchmark_utils.linalg.vectors import assign, norm
+from benchmark_utils.operators.base import Design, Operator, Products
+
+# The relative error that is put down to rounding. It lets an operator work in float32.
+_ROUNDING = 1e-4
+
+
+class UserOperator(UserObject):
+    """Between vectors of real numbers. The user's functions get copies, so they may change or keep them."""
+
+    def __init__(self, source: Any, takes_complex: bool) -> None:
+        super().__init__(source, takes_complex)
+        self._operator = scipy.sparse.linalg.aslinearoperator(self.given)
+        self.rows, self.columns = map(int, self._operator.shape)
+        # A declared type is often just the default.
+        self.gives_complex = np.iscomplexobj(self._operator.matvec(np.ones(self.columns)))
+        self.takes_complex = takes_complex and self.gives_complex
+
+    def forward(self, x: Vector) -> Vector:
+        z = np.asarray(self._operator.matvec((x.view(complex) if self.takes_complex else x).copy()))
+        return np.concatenate([z.real, z.imag], dtype=float) if self.gives_complex else z.astype(float)
+
+    def adjoint(self, z: Vector) -> Vector:
+        x = np.asarray(self._operator.rmatvec(z[: self.rows] + 1j * z[self.rows :] if self.gives_complex else z.copy()))
+        return as_vector(x.astype(complex)) if self.takes_complex else x.real.astype(float)
+
+    def response(self, generator: np.random.Generator) -> Array:
+        return self.forward(generator.standard_normal((1 + self.takes_complex) * self.columns))
+
+    def check(self, name: str) -> None:
+        """Test on random vectors that it is linear, and that `⟨A x, z⟩ = ⟨x, Aᵀ z⟩`."""
+        generator = np.random.default_rng(0)
+        x, other = generator.standard_normal((2, (1 + self.takes_complex) * self.columns))
+        image, noises = self.forward(x), generator.standard_normal((3, (1 + self.gives_complex) * self.rows))
+        if not (np.isfinite(image).all() and image.any()):
+            raise BadInput(f"{name}: matvec maps a random vector to {'NaN or infinity' if image.any() else 'zeros'}.")
+        if not norm(self.forward(other - 2 * x) - self.forward(other) + 2 * image) <= 10 * _ROUNDING * norm(image):
+            raise BadInput(f"{name}: matvec is not linear. Leave out any constant, clipping, modulus or noise.")
+        try:
+            ratio = x @ self.adjoint(image) / (image @ image)
+        except NotImplementedError:
+            raise BadInput(f"{name} has no adjoint. Give it rmatvec.") from None
+        # Each inner product is about as large as `image` is long.
+        backs = np.array([x @ self.adjoint(z) for z in noises]) / norm(image)
+        fronts = noises @ image / norm(image)
+        if not (error := np.abs(backs - fronts).max()) <= _ROUNDING:
+            is_scaled = np.abs(backs - ratio * fronts).max() <= _ROUNDING * abs(ratio)
+            cause = f"it is {ratio:.4g} times that" if is_scaled else f"⟨A x, z⟩ and ⟨x, Aᵀ z⟩ differ by {error:.2%}"
+            hint = "" if is_scaled else " Check its flips, borders and conjugates."
+            raise BadInput(f"{name}: rmatvec is not the adjoint of matvec: {cause}.{hint}")
+
+
+@dataclasses.dataclass(frozen=True)
+class External(Design):
+    user: UserOperator
+    image_shape: tuple[int, ...]
+    kind = "external"
+
+    @property
+    def is_complex(self) -> bool:  # type: ignore[override]
+        return self.user.takes_complex
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.image_shape
+
+    @property
+    def output_shape(self) -> tuple[int, int]:
+        return 1 + self.user.gives_complex, self.user.rows
+
+    def prepare(self, narrow: bool = False) -> Operator:
+        return Bridged(user=self.user)
+
+    def in_numpy(self, dtype: Any) -> Products:
+        forward, adjoint, shape = self.user.forward, self.user.adjoint, self.output_shape
+        return Products(lambda x: forward(as_vector(x)).reshape(shape), lambda z: adjoint(z.ravel()))
+
+    @property
+    def matrix_entries(self) -> int:
+        """It may hold a matrix this large, and has the same threads under every solver."""
+        return self.user.rows * self.user.columns
+
+
+class Bridged(Operator):
+    user: UserOperator
+
+    def forward(self, x: Vector, z: Array2D) -> None:
+        assign(z.reshape(-1), call_method(self.user, "forward", (x,)))
+
+    def adjoint(self, z: Array2D) -> Vector:
+        return call_method(self.user, "adjoint", (z.reshape(-1),))

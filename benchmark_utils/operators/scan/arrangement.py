@@ -1,0 +1,53 @@
+"""Whether a scan's positions run along the axes of its frames, judged by which arrangement fits them."""
+
+import numpy as np
+
+from benchmark_utils.compiler.arrays import Array
+from benchmark_utils.data.scans import Recorded
+from benchmark_utils.errors import BadInput
+from benchmark_utils.operators.scan.calibration import joint_fit, patch_of, placed
+
+# Whether the columns are swapped, and then the sign of each.
+Arrangement = tuple[bool, int, int]
+_GIVEN: Arrangement = False, 1, 1
+_ALL = [(swaps, row, column) for swaps in (False, True) for row in (1, -1) for column in (1, -1)]
+# Steps of a fit, and the ratio of costs that is a lead. By luck, a poor probe may give one lead but rarely both.
+_GLANCE, _FIT = (8, 1.03), (60, 1.12)
+
+
+def check_axes(scan: Recorded, name: str) -> None:
+    patch = patch_of(scan)
+    squares = patch.masks() * (
+        0.1 * (patch.amplitudes - patch.amplitudes.mean(axis=0)) ** 2 + 1e-4 * patch.amplitudes**2
+    )
+    # Fits that explain nearly all that changes between frames are equally good.
+    floor = 0.5 * squares.sum()
+
+    def cost(arrangement: Arrangement, steps: int, probe: Array = patch.design.probe) -> float:
+        swaps, *signs = arrangement
+        corners = patch.design.corners[:, :: -1 if swaps else 1] * signs
+        return floor + joint_fit(placed(patch, probe, corners), steps).cost
+
+    glances = {arrangement: cost(arrangement, _GLANCE[0]) for arrangement in _ALL}
+    best = min(glances, key=glances.__getitem__)
+    if glances[_GIVEN] <= _GLANCE[1] * glances[best]:
+        return
+    swaps, row, column = best
+    # Reversing both axes only turns and conjugates the object, if the same is done to the probe.
+    twin = swaps, -row, -column
+    # It may be the probe's phase that misleads. A flat one cannot tell twins apart.
+    probes = [patch.design.probe] if twin == _GIVEN else [patch.design.probe, np.abs(patch.design.probe) + 0j]
+    if min(cost(_GIVEN, _FIT[0], probe) for probe in probes) <= _FIT[1] * cost(best, _FIT[0]):
+        return
+    fault = "their axes swapped" if swaps else "both axes reversed" if row == column else "one axis reversed"
+    remedy = f"Give {_written(best)}, as rows and columns along those of a frame."
+    if twin == _GIVEN:
+        remedy += " If the positions are right, the probe is defocused the wrong way: give probe[::-1, ::-1].conj()."
+    elif glances[twin] <= _FIT[1] * glances[best]:
+        remedy += f" {_written(twin)} fits as well, and turns the object half a turn and negates its phase."
+    raise BadInput(f"{name}: the frames fit these positions far better with {fault}. {remedy}")
+
+
+def _written(arrangement: Arrangement) -> str:
+    swaps, *signs = arrangement
+    return "positions" + "[:, ::-1]" * swaps + f" * {signs}" * (signs != [1, 1])

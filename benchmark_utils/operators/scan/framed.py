@@ -1,0 +1,119 @@
+"""What a scan and coded diffraction share: each frame is the Fourier transform of a probe times a window."""
+
+import abc
+from typing import Any
+
+import numpy as np
+
+from benchmark_utils.compiler.arrays import Array, Array2D, Vector, as_vector
+from benchmark_utils.compiler.jit import jit
+from benchmark_utils.linalg.vectors import assign, dot, largest_magnitude, squared_distance
+from benchmark_utils.losses import Amplitude, Intensity, Loss
+from benchmark_utils.operators.base import Design, Operator, Route, stencil_of
+from benchmark_utils.operators.scan.frames import NOTHING, Geometry, Measured, Mode, Scan, scan_for, sweep
+from benchmark_utils.penalties.base import Penalty
+
+
+class Framed(Design):
+    """A design that is only its `geometry`."""
+
+    @property
+    @abc.abstractmethod
+    def geometry(self) -> Geometry: ...
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.geometry.height, self.geometry.width
+
+    @property
+    def output_shape(self) -> tuple[int, int]:
+        return 2, self.max_blocks * self.geometry.probes[0].size
+
+    @property
+    def max_blocks(self) -> int:
+        return len(self.geometry.corners)
+
+    def prepare(self, narrow: bool = False) -> Operator:
+        return Frames(self.geometry)
+
+    def route(self, loss: Loss, weights: Array | None, narrow: bool, horizon: float) -> Route:
+        is_known = type(loss) in (Amplitude, Intensity)
+        operator = _fused(self.geometry, loss, weights, narrow) if is_known else self.prepare()
+        return Route(operator, operator, None, self.output_shape)
+
+
+def _fused(geometry: Geometry, loss: Loss, weights: Array | None, narrow: bool) -> Operator:
+    """An operator for this loss and these weights alone, which stores no predictions."""
+    targets, every = loss.targets[0], np.empty(0) if weights is None else as_vector(weights)
+    singles, doubles = (targets, NOTHING.doubles) if targets.dtype == np.float32 else (NOTHING.singles, targets)
+    measured = Measured(singles, doubles, every, loss.fields.get("beta", 0.0), type(loss) is Intensity)
+    if not narrow:
+        return FusedFrames(geometry, measured)
+    previous = np.full(geometry.height * geometry.width * geometry.parts, np.inf)
+    return TwoPrecisions(geometry, measured, rough=scan_for(geometry, np.float32), previous=previous)
+
+
+@jit
+def illumination(geometry: Geometry) -> Array2D:
+    """The light that falls on each pixel: the diagonal, and all, of `AᵀA`."""
+    result = np.zeros((geometry.height, geometry.width))
+    for frame, (top, left) in enumerate(geometry.corners):
+        for i in range(geometry.probes.shape[1]):
+            row, lit = geometry.probes[frame % len(geometry.probes), i], result[top + i, left:]
+            for j in range(row.size):
+                lit[j] += row[j].real ** 2 + row[j].imag ** 2
+    return result
+
+
+class Frames(Operator):
+    scan: Scan
+    measured: Measured
+
+    def __init__(self, geometry: Geometry, measured: Measured = NOTHING, **fields: Any) -> None:
+        super().__init__(scan=scan_for(geometry, np.float64), measured=measured, **fields)
+
+    def forward(self, x: Vector, z: Array2D) -> None:
+        sweep(self.scan, self.measured, x, z, Mode.FORWARD)
+
+    def adjoint(self, z: Array2D) -> Vector:
+        return sweep(self.scan, self.measured, z[0], z, Mode.ADJOINT)[1]
+
+    def solve_normal(self, penalty: Penalty, b: Vector, rho: float) -> Vector:
+        stencil = stencil_of(penalty, b.size)
+        if rho and largest_magnitude(stencil[1:]):
+            return np.empty(0)
+        light, x, parts = illumination(self.scan.geometry).reshape(-1), b.copy(), self.scan.geometry.parts
+        least = 1e-12 * largest_magnitude(light)
+        for i in range(light.size):
+            for c in range(parts):
+                x[parts * i + c] /= max(light[i] + rho * stencil[0], least)
+        return x
+
+
+class FusedFrames(Frames):
+    def cost(self, loss: Loss, x: Vector, z: Array2D, slope: Array2D) -> float:
+        return sweep(self.scan, self.measured, x, z, Mode.COST)[0]
+
+    def pull_back(self, loss: Loss, x: Vector, z: Array2D, slope: Array2D) -> tuple[float, Vector]:
+        return sweep(self.scan, self.measured, x, z, Mode.GRADIENT)
+
+    def gram_times(self, loss: Loss, v: Vector, z: Array2D) -> Vector:
+        singles, doubles, weights, _, _ = self.measured
+        return sweep(self.scan, Measured(singles[:0], doubles[:0], weights, 0.0, False), v, z, Mode.GRADIENT)[1]
+
+
+class TwoPrecisions(FusedFrames):
+    """Gradients in float32, while the steps are long enough for its rounding not to show."""
+
+    is_narrow = True
+    rough: Scan
+    previous: Vector
+
+    def pull_back(self, loss: Loss, x: Vector, z: Array2D, slope: Array2D) -> tuple[float, Vector]:
+        energy = dot(x, x)
+        # A loss's slope may be cubic in `x`, and must stay within the range of float32.
+        is_enough = 1e-16 < energy / x.size < 1e16 and squared_distance(x, self.previous) >= 1e-11 * energy
+        assign(self.previous, x)
+        if is_enough:
+            return sweep(self.rough, self.measured, x, z, Mode.GRADIENT)
+        return sweep(self.scan, self.measured, x, z, Mode.GRADIENT)
