@@ -7,10 +7,9 @@ import numpy as np
 from benchopt import BaseObjective
 
 from benchmark_utils.adapter.cache import code_fingerprint, data_fingerprint, machine_fingerprint, stored_reference
-from benchmark_utils.adapter.dispatch import take_over_dispatch
 from benchmark_utils.adapter.parameters import NON_NEGATIVE, POSITIVE, Checked, optional
+from benchmark_utils.adapter.patches import patch_benchopt
 from benchmark_utils.adapter.preflight import check_command
-from benchmark_utils.adapter.sharing import mend_sharing
 from benchmark_utils.adapter.stopping import Criterion
 from benchmark_utils.compiler.arrays import Array, Vector
 from benchmark_utils.compiler.threads import threads, use_available_threads
@@ -24,8 +23,7 @@ from benchmark_utils.scoring.symmetry import facing
 from benchmark_utils.scoring.user_scores import with_user_scores
 from benchmark_utils.scoring.versions import remote_url
 
-mend_sharing()
-take_over_dispatch()
+patch_benchopt()
 
 _CAVEATS_SHOWN: set[str] = set()
 

@@ -8,14 +8,10 @@ import pandas as pd
 
 from benchmark_utils.report.cells import Cell, cost_cell, ratio_cell
 from benchmark_utils.report.entries import Entry
-from benchmark_utils.report.plot_command import replace_writers
 from benchmark_utils.report.races import Race, races_of
 from benchmark_utils.report.ranking import DISTURBANCE, ENOUGH_TIMINGS
 from benchmark_utils.report.standings import Row, TablePlot, method_cell
 from benchmark_utils.report.style import write_level, write_list
-
-# benchopt loads this folder just before it writes any plot.
-replace_writers()
 
 COLUMNS = ("problem", "fastest", "time", "lead", "how sure", "lead on rivals")
 

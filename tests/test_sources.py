@@ -14,6 +14,7 @@ from benchopt.utils.dynamic_modules import skip_import_ctx
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from benchmark_utils.adapter import cache
 from benchmark_utils.compiler import sources
 from tests.helpers import BENCHMARK, ROOT, SOLVERS, TINY, shell
 
@@ -66,6 +67,14 @@ class Solver(IterativeSolver):
     def iterate(self, f):
         return descend(f)
 '''
+
+
+def test_the_report_is_not_in_the_key_of_a_result(monkeypatch):
+    hashed = []
+    monkeypatch.setattr(cache, "source_hash", lambda *files: hashed.extend(files))
+    cache.code_fingerprint.__wrapped__()
+    assert ROOT / "benchmark_utils/adapter/patches.py" in hashed
+    assert not [file for file in hashed if ROOT / "benchmark_utils/report" in file.parents]
 
 
 def test_comments_discard_nothing_and_imported_code_is_watched(tmp_path):

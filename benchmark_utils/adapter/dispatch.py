@@ -3,28 +3,21 @@
 import pkgutil
 import threading
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
-from benchopt import parallel_backends, runner
-from benchopt.utils import dynamic_modules
+from benchopt import parallel_backends
 
 from benchmark_utils.adapter.plain import adopt
 from benchmark_utils.adapter.preflight import names_solvers
 from benchmark_utils.adapter.skips import fold_skips
-from benchmark_utils.compiler.sources import file_hash, imported_by, source_hash
+from benchmark_utils.compiler.sources import imported_by, source_hash
 
 # These entries of a run's `meta` are docstrings. All of `meta` is part of the cache's key.
 _DESCRIPTIONS = ("obj_description", "solver_description")
 _TURN = threading.Lock()
 
 
-def take_over_dispatch() -> None:
-    dynamic_modules.get_file_hash = lambda file: file_hash(Path(file).resolve())
-    runner.parallel_run = _dispatch
-
-
-def _dispatch(benchmark: Any, run: Any, jobs: Iterable[dict[str, Any]], **options: Any) -> Iterator[tuple[Any, ...]]:
+def dispatch(benchmark: Any, run: Any, jobs: Iterable[dict[str, Any]], **options: Any) -> Iterator[tuple[Any, ...]]:
     # Workers may be in any directory.
     benchmark.benchmark_dir = benchmark.benchmark_dir.resolve()
     descriptions: dict[str, dict[str, str]] = {}

@@ -4,14 +4,10 @@ from typing import Any
 
 import numba
 from benchopt.stopping_criterion import StoppingCriterion
-from benchopt.utils.terminal_output import RED, STATUS
+from benchopt.utils.terminal_output import STATUS
 
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.driver.clock import next_sample
-
-# benchopt discards a curve that ends as "diverged" or "error", so failures end under other names.
-STATUS["kept: diverged"] = ("diverged", RED)
-STATUS["kept: error"] = ("error", RED)
 
 _DIVERGED_ABOVE = 1e30
 _PATIENCE = 12
@@ -34,6 +30,7 @@ class Criterion(StoppingCriterion):
         curve[-1] |= {trait: getattr(self.solver, trait, False) for trait in ("is_peer", "ignores_penalty")}
         if status := self._outcome(curve):
             curve[-1]["status"] = status
+            # `patches.py` adds the names under which a failed curve is kept.
             return True, f"kept: {status}" if f"kept: {status}" in STATUS else "done", stop_val
         stop, status, stop_val = super().should_stop(stop_val, curve)
         if stop:

@@ -1,14 +1,9 @@
-"""What `benchopt plot` and the end of `benchopt run` write.
-
-benchopt's own page needs a network, and links to a repository that may not exist. Its PDFs lose their names at the
-first dot. It has no setting for either, so its two writers are replaced.
-"""
+"""What `benchopt plot` and the end of `benchopt run` write, in place of benchopt's own page and PDFs."""
 
 import webbrowser
 from pathlib import Path
 from typing import Any
 
-import benchopt.plotting
 import matplotlib.pyplot as plt
 import pandas as pd
 from benchopt.benchmark import Benchmark
@@ -21,7 +16,7 @@ from benchmark_utils.report.results import read
 from benchmark_utils.report.summary import save_table
 
 
-def _write_page(file: Path, benchmark: Benchmark, config: Any, display: bool) -> None:
+def write_page(file: Path, benchmark: Benchmark, config: Any, display: bool) -> None:
     df, page = read(file), benchmark.get_output_folder().resolve() / f"{benchmark.name}_{file.stem}.html"
     write_explorer(benchmark, df, draw_all(plots_of(benchmark), df), page)
     print(f"The interactive page is at {page}")
@@ -29,7 +24,7 @@ def _write_page(file: Path, benchmark: Benchmark, config: Any, display: bool) ->
         webbrowser.open_new_tab(page.as_uri())
 
 
-def _write_files(benchmark: Benchmark, df: pd.DataFrame, folder: Path, kinds: list[str]) -> list[Figure]:
+def write_files(benchmark: Benchmark, df: pd.DataFrame, folder: Path, kinds: list[str]) -> list[Figure]:
     plots = {plot._get_name(): plot for plot in benchmark.get_plots()}
     # benchopt's own curves fail where a metric is unknown, and mix up seeds.
     plots["objective_curve"] = plots["convergence"]
@@ -43,7 +38,3 @@ def _write_files(benchmark: Benchmark, df: pd.DataFrame, folder: Path, kinds: li
                 figures.append(save_figure(drawing.plot, file, has_title=True, new_figure=plt.figure))
         print(f"Saved {folder / drawing.stem}")
     return figures
-
-
-def replace_writers() -> None:
-    benchopt.plotting.plot_benchmark_html, benchopt.plotting.get_figures = _write_page, _write_files
