@@ -3,33 +3,22 @@
 import functools
 from typing import Any
 
+from benchmark_utils.adapter.names import family
 from benchmark_utils.report.results import by_solver, cost_to_reach
-from benchmark_utils.report.style import write_cost
 from deconv_phase import load_dataset, solve
-from scripts.measure import best_time, print_header, print_row, run
+from scripts.measure import best_time, print_header, print_row, run, solver_cells
 
 
 def compare(
     title: str, dataset: str, solvers: tuple[str, str], metric: str = "suboptimality", level: float = 1e-8
 ) -> None:
-    results = by_solver(run(dataset, solvers, "tol=1e-8,budget=3"))
-    curves = [
-        next(found[0] for name, found in results.items() if name.partition("[")[0] == solver.partition("[")[0])
-        for solver in solvers
-    ]
-    print_times(
-        title,
-        "`benchopt run`",
-        solvers,
-        [cost_to_reach(curve, level, "time", f"objective_{metric}") for curve in curves],
-    )
+    curves = {family(name): found[0] for name, found in by_solver(run(dataset, solvers, "tol=1e-8,budget=3")).items()}
+    times = [cost_to_reach(curves[family(solver)], level, "time", f"objective_{metric}") for solver in solvers]
+    print_times(title, "`benchopt run`", solvers, times)
     problem = load_dataset(dataset)["problem"]
     name, given = as_users_data(problem)
-    calls = (
-        functools.partial(solve, name, solver, reg=problem.reg, penalty=problem.penalty.name, **given)
-        for solver in solvers
-    )
-    print_times(title, "`solve`", solvers, [best_time(call, 3) for call in calls])
+    fit = functools.partial(solve, name, reg=problem.reg, penalty=problem.penalty.name, **given)
+    print_times(title, "`solve`", solvers, [best_time(functools.partial(fit, solver), 3) for solver in solvers])
 
 
 def as_users_data(problem: Any) -> tuple[str, dict[str, Any]]:
@@ -41,10 +30,8 @@ def as_users_data(problem: Any) -> tuple[str, dict[str, Any]]:
 
 
 def print_times(title: str, interface: str, solvers: tuple[str, str], times: list[float]) -> None:
-    cells = (
-        cell for solver, time in zip(solvers, times, strict=True) for cell in (f"`{solver}`", write_cost(time, "time"))
-    )
-    print_row(title, interface, *cells, f"{times[0] / times[1]:.1f}×")
+    rival, ours = map(solver_cells, solvers, times)
+    print_row(title, interface, *rival, *ours, f"{times[0] / times[1]:.1f}×")
 
 
 def compare_interfaces() -> None:

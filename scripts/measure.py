@@ -1,10 +1,13 @@
 """What the measuring scripts share: running the benchmark, and timing a call."""
 
+import gc
+import math
+import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterable
+import timeit
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +16,12 @@ from benchopt.results import read_results
 
 from benchmark_utils.compiler.jit import ROOT
 from benchmark_utils.problem import Problem
+from benchmark_utils.report.style import write_cost
 from deconv_phase import load_dataset, run_solver
 
 
 def run(
-    dataset: str, solvers: Iterable[str], objective: str, *options: str, prefix: Iterable[str] = (), env: Any = None
+    dataset: str, solvers: Iterable[str], objective: str, prefix: Iterable[str] = (), env: Any = None
 ) -> pd.DataFrame:
     """`benchopt run`, afresh. `prefix` is a command to run it under."""
     with tempfile.TemporaryDirectory() as folder:
@@ -25,7 +29,7 @@ def run(
         selection = ["-d", dataset, "-o", f"deconv_phase[{objective}]", *(f"--solver={solver}" for solver in solvers)]
         command = ["run", str(ROOT), *selection, "--no-cache", "--no-plot", "--no-timeout", "--output", str(output)]
         done = subprocess.run(
-            [*prefix, sys.executable, "-m", "benchopt", *command, *options], capture_output=True, text=True, env=env
+            [*prefix, sys.executable, "-m", "benchopt", *command], capture_output=True, text=True, env=env
         )
         if done.returncode:
             sys.exit(done.stdout[-2000:] + done.stderr[-2000:])
@@ -47,13 +51,17 @@ def time_to(solver: str, problem: Problem, iteration: int) -> float:
 
 def best_time(call: Callable[[], Any], repeats: int = 5) -> float:
     """The shortest of a few calls, after one that is not timed."""
-    call()
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return min(times)
+    return min(timeit.repeat(call, setup=gc.enable, repeat=1 + repeats, number=1)[1:])
+
+
+def median_times(time: Callable[[Any], float], sides: Sequence[Any], turns: int) -> list[float]:
+    """For each side, the median of `time(side)`. Taking turns lets all sides see the same background load."""
+    times = [[time(side) for side in sides] for _ in range(turns)]
+    return [statistics.median(own) for own in zip(*times, strict=True)]
+
+
+def solver_cells(solver: str, seconds: float) -> tuple[str, str]:
+    return f"`{solver}`", write_cost(seconds, "time") if seconds < math.inf else "not reached"
 
 
 def print_row(*cells: Any) -> None:

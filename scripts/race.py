@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import statistics
 import sys
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -12,10 +11,10 @@ from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.driver.clock import Sample
 from benchmark_utils.driver.run import flatten
 from benchmark_utils.problem import Problem
-from benchmark_utils.report.style import write_cost, write_number
+from benchmark_utils.report.style import write_number
 from benchmark_utils.scoring.reference import find_reference
 from deconv_phase import run_solver
-from scripts.measure import print_header, print_row, time_to
+from scripts.measure import median_times, print_header, print_row, solver_cells, time_to
 
 _FACTOR = 1.4
 # That of a reference. Its error in value goes roughly as the square.
@@ -114,10 +113,7 @@ class Race:
         return arrival._replace(seconds=time_to(arrival.solver, self._problem, arrival.iteration))
 
     def _timed_in_turns(self, outcome: Outcome) -> Outcome:
-        """Medians. Taking turns lets both sides see the same background load."""
-        count = 3 if max(outcome).seconds > 0.3 else 9
-        turns = [[self._timed(side).seconds for side in outcome] for _ in range(count)]
-        medians = map(statistics.median, zip(*turns, strict=True))
+        medians = median_times(lambda side: self._timed(side).seconds, outcome, 3 if max(outcome).seconds > 0.3 else 9)
         return Outcome(*(side._replace(seconds=median) for side, median in zip(outcome, medians, strict=True)))
 
 
@@ -127,13 +123,9 @@ def print_race_header(title: str) -> None:
 
 
 def print_outcome(title: str, level: float, outcome: Outcome) -> None:
-    cells = [
-        cell
-        for side in outcome
-        for cell in (f"`{side.solver}`", write_cost(side.seconds, "time") if side.seconds < math.inf else "not reached")
-    ]
+    rival, ours = (solver_cells(side.solver, side.seconds) for side in outcome)
     lead = f"{write_number(float(f'{outcome.ratio:.2g}'))}×" if 0 < outcome.ratio < math.inf else ""
-    print_row(title, f"{level:.1e}".replace(".0e", "e").replace("e-0", "e-"), *cells, lead)
+    print_row(title, f"{level:.1e}".replace(".0e", "e").replace("e-0", "e-"), *rival, *ours, lead)
 
 
 def race(

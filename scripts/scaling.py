@@ -1,13 +1,13 @@
 """What a second core adds to a whole run, and the memory that large problems take."""
 
-import statistics
+import functools
 import subprocess
 import sys
 
 from benchmark_utils.compiler.threads import threads
 from benchmark_utils.problem import Problem
 from benchmark_utils.report.style import write_cost
-from scripts.measure import load_problem, print_header, print_row, time_to
+from scripts.measure import load_problem, median_times, print_header, print_row, time_to
 
 LONG = "n_signals=10,n_samples=1000000,taps=1024,correlation=0.95,reg=1e-4"
 # Title, dataset, solver and iterations.
@@ -53,21 +53,15 @@ def peak_memory(arrays: str, arguments: str) -> list[float]:
         "peak = re.search(r'VmHWM:\\s*(\\d+)', open('/proc/self/status').read())[1]; "
         "print(sum(array.nbytes for array in data.values()), 1024 * int(peak))"
     )
-    return list(
-        map(float, subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stdout.split())
-    )
+    return [float(size) for size in subprocess.check_output([sys.executable, "-c", code]).split()]
 
 
 def main() -> None:
     print_header("Problem", "Solver", "Iterations", "One thread", "Two threads", "Gain")
     for title, dataset, solver, iterations in CASES:
-        problem = load_problem(dataset)
-        # Taking turns lets both counts see the same background load.
-        turns = [[run_time(problem, solver, iterations, count) for count in (1, 2)] for _ in range(5)]
-        one, two = map(statistics.median, zip(*turns, strict=True))
-        print_row(
-            title, f"`{solver}`", iterations, write_cost(one, "time"), write_cost(two, "time"), f"{one / two:.2f}×"
-        )
+        one, two = median_times(functools.partial(run_time, load_problem(dataset), solver, iterations), (1, 2), 5)
+        times = write_cost(one, "time"), write_cost(two, "time")
+        print_row(title, f"`{solver}`", iterations, *times, f"{one / two:.2f}×")
     # The first call compiles, which takes memory of its own.
     bare = [peak_memory("inputs=r.normal(size=99), targets=r.normal(size=99)", "'signals'")[1] for _ in range(2)][1]
     print(f"\nA process that solves a tiny problem holds {bare / 1e6:.0f} MB")

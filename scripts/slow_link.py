@@ -4,7 +4,6 @@ import subprocess
 import sys
 
 import numpy as np
-import pandas as pd
 import yaml
 
 from benchmark_utils.compiler.jit import ROOT
@@ -24,10 +23,6 @@ def selections(kind: str) -> list[str]:
     return [f"{name}[{','.join(f'{key}={value}' for key, value in given.items())}]" for name, given in entries]
 
 
-def run_over_link(solver: str, environment: dict[str, str]) -> pd.DataFrame:
-    return run(selections("dataset")[0], [solver], f"tol={LEVEL},budget=120", prefix=INSIDE, env=environment)
-
-
 def traffic(solver: str, bits: float, environment: dict[str, str]) -> int:
     """What crosses the link while a solver sends `bits`. Unlike `benchopt run`, `solve` makes no replays."""
     code = f"from deconv_phase import solve; solve({selections('dataset')[0]!r}, {solver!r}, max_bits={bits}, tol=0)"
@@ -44,7 +39,7 @@ def main() -> None:
         for solver in selections("solver"):
             for megabits in (100, 1000):
                 limit_link(megabits)
-                curve = run_over_link(solver, environment)
+                curve = run(selections("dataset")[0], [solver], f"tol={LEVEL},budget=120", INSIDE, environment)
                 end, bits = curve.iloc[-1], curve["objective_bits"].iloc[1]
                 each = (end["time"] - curve["time"].iloc[1]) / (end["stop_val"] - 1)
                 rounds, seconds = cost_to_reach(curve, LEVEL, "stop_val"), cost_to_reach(curve, LEVEL)
@@ -52,14 +47,8 @@ def main() -> None:
                 limit_link(10_000)
                 share = (traffic(solver, 21 * bits, environment) - traffic(solver, bits, environment)) / (20 * bits)
                 reached = (f"{rounds:.0f}", write_cost(seconds, "time")) if np.isfinite(rounds) else ("not reached", "")
-                print_row(
-                    f"{megabits} Mbit/s",
-                    f"`{solver}`",
-                    f"{bits:,.0f}",
-                    f"{share:.0%}",
-                    write_cost(each, "time"),
-                    *reached,
-                )
+                a_round = f"{bits:,.0f}", f"{share:.0%}", write_cost(each, "time")
+                print_row(f"{megabits} Mbit/s", f"`{solver}`", *a_round, *reached)
             measured[solver] = rounds * bits, seconds - rounds * bits / 1e9
     (float_bits, float_work), *_, (vote_bits, vote_work) = measured.values()
     print(

@@ -32,12 +32,8 @@ def main() -> None:
         problem = load_problem("simulated", seed=SEED, loss=loss, correlation=correlation, **sizes)
         # With thousands of unknowns, one fit on the lag matrix takes longer than all the other runs.
         rivals = [LBFGS, *[Rival("sklearn")] * (channels * taps < 400)]
-        race(
-            f"{loss}, {signals} × {samples:,}, {channels} × {taps}, correlation {correlation}",
-            problem,
-            ["PAMO", "AMO"],
-            rivals,
-        )
+        title = f"{loss}, {signals} × {samples:,}, {channels} × {taps}, correlation {correlation}"
+        race(title, problem, ["PAMO", "AMO"], rivals)
     for dataset, level in [("spikes", 1e-8), *IMAGES]:
         problem = load_problem(dataset, seed=SEED)
         fista = Rival("numpy-fista", "" if level < 1e-6 else "precision=32", {"step": 1.0, "inner": 10})

@@ -37,8 +37,8 @@ def deblurring(sizes: tuple[int, ...] = (128, 360, 1024)) -> None:
             rivals += [
                 Rival("pyproximal-pd", "precision=32", {"step": 0.02}),
                 Rival("sporco", "precision=32", {"rho": 20.0}),
+                Rival("numpy-fista", "precision=32", {"inner": 5}),
             ]
-            rivals += [Rival("numpy-fista", "precision=32", {"inner": 5})]
         problem = load_problem("deblurring", size=size, blur=blur, reg=reg)
         race(f"{size}², {blur}, `reg={reg:g}`", problem, ["ADMM"], rivals, (1e-2, 1e-4), "excess")
 
@@ -48,14 +48,11 @@ def least_squares(penalty: str, shapes: list[tuple[int, int, int, int]] = SHAPES
     leads = []
     for samples, channels, taps, outputs in shapes:
         sizes = {"n_samples": samples, "n_channels": channels, "taps": taps, "n_outputs": outputs}
-        problem, width = (
-            load_problem("simulated", loss="squared", n_signals=1, penalty=penalty, **sizes),
-            channels * taps,
-        )
+        problem = load_problem("simulated", loss="squared", n_signals=1, penalty=penalty, **sizes)
         tuned = {} if penalty == "l2" else {"step": 1.0}
         rivals = [Rival("numpy-normal", "form=correlations", tuned), LBFGS if penalty == "l2" else Rival("numpy-fista")]
         # Beyond this, the lag matrix alone takes longer than the other rivals' whole runs.
-        if width <= 256:
+        if channels * taps <= 256:
             rivals += [Rival("numpy-normal", "form=lags", tuned), Rival("sklearn"), Rival("mne")]
             rivals += [Rival("skglm")] * (outputs == 1)
         ours = ["PAMO", "AMO", "Cholesky"] if penalty == "l2" else ["ADMM", "APGM"]
@@ -79,13 +76,8 @@ def others() -> None:
 
     ours, searched = ["Homotopy", "APGM"], {"step": 1.4, "inner": 10}
     for title, precision in (("`phase_retrieval`, `tv`", 32), ("the same, with the rival in float64", 64)):
-        race(
-            title,
-            load_problem("phase_retrieval"),
-            ours,
-            [Rival("numpy-fista", f"precision={precision}", searched)],
-            [1e-4],
-        )
+        fista = Rival("numpy-fista", f"precision={precision}", searched)
+        race(title, load_problem("phase_retrieval"), ours, [fista], [1e-4])
     rivals = [Rival("numpy-fista", "precision=32", searched), Rival("pyproximal", tuned={"step": 0.45, "inner": 5})]
     race("`phase_retrieval`, `tv_iso`", load_problem("phase_retrieval", penalty="tv_iso"), ours, rivals, [1e-4])
     coded = load_problem("phase_retrieval", operator="coded_diffraction", size=256, penalty="tv_iso")

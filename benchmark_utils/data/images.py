@@ -19,8 +19,6 @@ SAMPLES = (
     *("astronaut", "brick", "camera", "cat", "cell", "checkerboard", "chelsea", "clock", "coffee", "coins"),
     *("grass", "gravel", "horse", "hubble_deep_field", "moon", "page", "retina", "rocket", "text"),
 )
-# Of red, green and blue, by ITU-R BT.709.
-_LUMINANCE = np.array([0.2125, 0.7154, 0.0721])
 
 
 def is_picture(source: Any) -> bool:
@@ -56,7 +54,7 @@ def load_image(
     colours = srgb.decode(colours) if is_srgb else colours
     if opacity.size:
         colours = colours * opacity + background * (1 - opacity)
-    return colours @ _LUMINANCE if colours.shape[2] == 3 else colours[..., 0]
+    return skimage.color.rgb2gray(colours) if colours.shape[2] == 3 else colours[..., 0]
 
 
 def _pixels(source: Any, label: str, allow_nan: bool) -> Array:
@@ -65,7 +63,7 @@ def _pixels(source: Any, label: str, allow_nan: bool) -> Array:
         return skimage.data.shepp_logan_phantom()
     if name in SAMPLES:
         return skimage.util.img_as_float64(getattr(skimage.data, name)())
-    if name and is_picture(name):
+    if is_picture(name):
         from benchmark_utils.data.formats import pictures
 
         with reading(name) as path:

@@ -44,12 +44,12 @@ class Trials:
         """From a row per sample to (columns, signals × samples), or `by_signal` to (signals, columns, samples)."""
         (signals, samples), columns = self.shape, rows.shape[1]
         result = np.zeros((signals, columns, samples) if by_signal else (columns, signals, samples))
-        step, target, place = max(_PIECE // columns, 16), result if by_signal else result.swapaxes(0, 1), 0
-        for number, trial in enumerate(np.split(rows, np.cumsum(self.lengths[:-1], dtype=int))):
-            span = target[number] if signals > 1 else target[0, :, place : place + len(trial)]
+        step, target = max(_PIECE // columns, 16), result if by_signal else result.swapaxes(0, 1)
+        trials = np.split(rows, np.cumsum(self.lengths[:-1], dtype=int))
+        for trial, signal, start in zip(trials, *np.divmod(self.starts(), samples), strict=True):
+            span = target[signal, :, start : start + len(trial)]
             for lo in range(0, len(trial), step):
                 span[:, lo : lo + step] = trial[lo : lo + step].T
-            place += len(trial) + self.gap
         return result if by_signal else result.reshape(columns, -1)
 
     def starts(self) -> Array:

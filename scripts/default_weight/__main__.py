@@ -10,6 +10,7 @@ import sys
 import numpy as np
 
 from scripts.default_weight.case import errors
+from scripts.measure import print_header, print_row
 
 KINDS = ("kernels", "pictures", "matrices", "scans")
 
@@ -21,13 +22,11 @@ def main(kinds: list[str]) -> None:
             error, least, factor = errors(case)
             print(f"{case.group}, {case.name}: {error:.3g}; {least:.3g} at {factor:.2g} times reg", file=sys.stderr)
             ratios[case.group].append(error / least)
-    print("| Problems | Count | Median | Mean | Worst |\n| --- | --- | --- | --- | --- |")
+    print_header("Problems", "Count", "Median", "Mean", "Worst")
     for group, found in ratios.items():
         decibels = 20 * np.log10(found)
-        cells = (
-            f"{10 ** (db / 20):.2f}× ({db:.2f} dB)" for db in (np.median(decibels), decibels.mean(), max(decibels))
-        )
-        print(f"| {group} | {len(found)} | {' | '.join(cells)} |")
+        summary = np.median(decibels), decibels.mean(), max(decibels)
+        print_row(group, len(found), *(f"{10 ** (db / 20):.2f}× ({db:.2f} dB)" for db in summary))
 
 
 if __name__ == "__main__":

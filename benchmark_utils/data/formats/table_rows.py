@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.data.formats.table_cells import NUMBER, NUMERIC, PADDING, WITH_POINT, is_gap, kind, matches
@@ -27,6 +26,13 @@ class Row(NamedTuple):
     line: int
     cells: list[str]
     is_comment: bool
+
+    def over_numbers(self, kinds: list[int]) -> list[str]:
+        """Its cells in the columns that hold numbers."""
+        return [cell for cell, usual in zip(self.cells, kinds, strict=False) if usual == NUMERIC]
+
+    def is_wordier_than(self, kinds: list[int]) -> bool:
+        return any(map(lt, map(kind, self.cells), kinds))
 
 
 class Table(NamedTuple):
@@ -129,12 +135,12 @@ def _blank_or_comment(lines: pa.Array, separator: str, id_row: str | None) -> Ar
 
 def _find_heading(rows: Iterable[Row], kinds: list[int]) -> list[Row]:
     def is_above_data(row: Row) -> bool:
-        has_less = len(row.cells) < len(kinds) or (NUMERIC in kinds and any(map(lt, map(kind, row.cells), kinds)))
+        has_less = len(row.cells) < len(kinds) or (NUMERIC in kinds and row.is_wordier_than(kinds))
         return row.is_comment or has_less or not any(row.cells)
 
     def has_gaps(row: Row) -> bool:
         """A row of data with bad readings has a number, or no word, where the numbers belong."""
-        cells = [cell for cell, usual in zip(row.cells, kinds, strict=False) if usual == NUMERIC]
+        cells = row.over_numbers(kinds)
         has_no_word = all(map(is_gap, cells)) or any(re.fullmatch(r"\W*\d+(\W\d+)?\W*", cell) for cell in cells)
         is_full = bool(cells) and len(row.cells) >= len(kinds) and set(row.cells) - {""} != {"-"}
         return any(map(NUMBER.fullmatch, cells)) or (is_full and has_no_word)

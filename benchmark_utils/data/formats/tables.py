@@ -2,7 +2,6 @@
 
 import itertools
 import re
-from operator import lt
 from pathlib import Path
 
 import pyarrow as pa
@@ -42,11 +41,9 @@ def read_table(path: Path, columns: str, allow_text: bool, allow_nan: bool) -> A
 
     def refuse(position: int, cause: str) -> BadInput:
         column, row = divmod(position, len(table.lines))
-        where = f"line {table.lines[row]}"
-        is_empty = not any(_row(table, row).cells)
-        return BadInput(
-            f"{where} is a row of empty cells." if is_empty else f"{where}, column {chosen[column] + 1}: {cause}."
-        )
+        if not any(_row(table, row).cells):
+            return BadInput(f"line {table.lines[row]} is a row of empty cells.")
+        return BadInput(f"line {table.lines[row]}, column {chosen[column] + 1}: {cause}.")
 
     cells = _cells(table, chosen)
     if allow_text and is_text(cells):
@@ -56,9 +53,8 @@ def read_table(path: Path, columns: str, allow_text: bool, allow_nan: bool) -> A
 
 def _cells(table: Table, columns: list[int]) -> pa.ChunkedArray:
     """The columns end to end."""
-    return pc.ascii_trim(
-        pa.chunked_array([part for i in columns for part in table.cells[i].chunks], pa.string()), PADDING
-    )
+    chunks = [chunk for column in columns for chunk in table.cells[column].chunks]
+    return pc.ascii_trim(pa.chunked_array(chunks, pa.string()), PADDING)
 
 
 def _row(table: Table, index: int) -> Row:
@@ -79,7 +75,7 @@ def _with_header_from_data(table: Table, columns: str) -> Table:
     first, last = top[0], len(table.kinds) - 1
     if NUMERIC in table.kinds:
         top = list(itertools.takewhile(lambda row: not all(kind(cell) == NUMERIC for cell in row.cells), top))
-        is_header = [_holds(row, columns) and any(map(lt, map(kind, row.cells), table.kinds)) for row in top]
+        is_header = [_holds(row, columns) and row.is_wordier_than(table.kinds) for row in top]
     else:
         is_unique = pc.index(_cells(table, [last])[1:], first.cells[last]).as_py() < 0
         is_header = [_holds(row, columns) for row in top]
@@ -143,17 +139,13 @@ def _uncommented(row: Row, table: Table) -> Row:
     return row._replace(cells=[first] * bool(first or not table.is_spaced) + row.cells[1:])
 
 
-def _over_numbers(row: Row, table: Table) -> list[str]:
-    return [cell for cell, usual in zip(row.cells, table.kinds, strict=False) if usual == NUMERIC]
-
-
 def _is_units(row: Row, table: Table) -> bool:
-    return any(map(_UNIT.fullmatch, _over_numbers(row, table)))
+    return any(map(_UNIT.fullmatch, row.over_numbers(table.kinds)))
 
 
 def _may_be_data(row: Row, header: Row, table: Table) -> bool:
     """One word in every column is an instrument's complaint, and a cell such as "1.5 V" a mistyped number."""
-    cells = _over_numbers(row, table)
+    cells = row.over_numbers(table.kinds)
     is_one_word = len(set(cells)) <= 1 and (len(cells) > 1 or row is not header)
     has_value = (len(cells) == 1 or row is not header) and any(re.search(r"\d[.,．]\d|^\W*\d", cell) for cell in cells)
     return not row.is_comment and (is_one_word or has_value) and not _is_units(row, table)
