@@ -1,14 +1,12 @@
 """A strip of digits, with its labels and the best solver's predictions."""
 
-from typing import Any
-
 import numpy as np
-import pandas as pd
 
 from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.report.plot import ReportPlot, problems_where, titled
-from benchmark_utils.report.races import races_of
-from benchmark_utils.report.solutions import enlarged, finishers
+from benchmark_utils.report.pictures import enlarged
+from benchmark_utils.report.plot import PlotData, ReportPlot, problems_where, titled
+from benchmark_utils.report.races import Race
+from benchmark_utils.report.solutions import finishers
 
 # For a zero, a one, and no digit.
 COLOURS = np.array([[0.12, 0.37, 0.82], [0.95, 0.45, 0.05], [0.93, 0.93, 0.93]])
@@ -26,16 +24,9 @@ class Plot(ReportPlot):
     options = {"problem": problems_where(lambda race: "strip" in race.record)}
     when_empty = "These results do not hold the digits dataset."
 
-    def plot(self, df: pd.DataFrame, problem: str) -> list[dict[str, Any]]:
-        best = finishers(races_of(df)[problem].entries)[0]
+    def show(self, race: Race) -> PlotData:
+        best = finishers(race.entries)[0]
         strip = best.record["strip"]
-        return [
-            {"image": _above_classes(strip["signal"], strip["labels"]), "label": "labels"},
-            {
-                "image": _above_classes(strip["signal"], strip["predictions"]),
-                "label": f"probabilities predicted by {best.name}",
-            },
-        ]
-
-    def get_metadata(self, df: pd.DataFrame, problem: str) -> dict[str, Any]:
-        return titled("A strip of digits", races_of(df)[problem], "Blue marks a zero, and orange a one.") | {"ncols": 2}
+        labels = {"labels": "labels", "predictions": f"probabilities predicted by {best.name}"}
+        cards = [{"image": _above_classes(strip["signal"], strip[key]), "label": text} for key, text in labels.items()]
+        return titled("A strip of digits", race, "Blue marks a zero, and orange a one.") | {"data": cards, "ncols": 2}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmark_utils.report.plot import ReportPlot, method_style
+from benchmark_utils.report.plot import PlotData, ReportPlot, method_style
 from benchmark_utils.report.races import races_of
 from benchmark_utils.report.style import write_level
 
@@ -21,14 +21,13 @@ def accuracies(df: pd.DataFrame) -> list[str]:
 
 class Plot(ReportPlot):
     name = "profiles"
-    type = "scatter"
     options = {"accuracy": accuracies}
     when_empty = "No solver reached any accuracy."
 
     def in_summary(self, df: pd.DataFrame, options: dict[str, Any]) -> bool:
         return len(races_of(df)) > 1 and options["accuracy"] == accuracies(df)[:2][-1]
 
-    def plot(self, df: pd.DataFrame, accuracy: str) -> list[dict[str, Any]]:
+    def show(self, df: pd.DataFrame, accuracy: str) -> PlotData:
         """A solver is judged only on the problems that it does not skip."""
         ratios, level = collections.defaultdict(list), float(accuracy)
         for race in races_of(df).values():
@@ -44,12 +43,10 @@ class Plot(ReportPlot):
             shares = [np.mean(found <= corner) for corner in corners]
             steps = {"x": corners.repeat(2)[1:].tolist(), "y": np.repeat(shares, 2)[:-1].tolist()}
             traces.append(method_style(df, method) | steps | {"label": f"{method} ({found.size})"})
-        return traces if finite else []
-
-    def get_metadata(self, df: pd.DataFrame, accuracy: str) -> dict[str, Any]:
         note = (
             "The share of its problems that a solver finishes within a factor of the fastest: the fuller, the better. "
             "In brackets, how many problems it ran on."
         )
         axes = {"xlabel": "time, relative to the fastest", "ylabel": "share of problems", "scale": "semilog-x"}
-        return {"title": f"Performance profiles, to accuracy {accuracy}", "note": note, "panels": True} | axes
+        labels = {"title": f"Performance profiles, to accuracy {accuracy}", "note": note, "panels": True}
+        return labels | axes | {"data": traces if finite else []}

@@ -1,12 +1,11 @@
 """How often the image is recovered, against the number of measurements."""
 
 import collections
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from benchmark_utils.report.plot import ReportPlot, solver_trace
+from benchmark_utils.report.plot import PlotData, ReportPlot, solver_trace
 from benchmark_utils.report.results import last
 from benchmark_utils.report.sweeps import problem_sweeps
 
@@ -23,27 +22,21 @@ def ratio_sweeps(df: pd.DataFrame) -> list[str]:
 
 class Plot(ReportPlot):
     name = "recovery"
-    type = "scatter"
     options = {"sweep": ratio_sweeps}
     when_empty = "This needs phase_retrieval at several values of ratio. Run configs/recovery.yml."
 
-    def plot(self, df: pd.DataFrame, sweep: str) -> list[dict[str, Any]]:
-        points, entries = collections.defaultdict(list), {}
-        for race in problem_sweeps(df)[sweep].members:
+    def show(self, df: pd.DataFrame, sweep: str) -> PlotData:
+        found, points, entries = problem_sweeps(df)[sweep], collections.defaultdict(list), {}
+        for race in found.members:
             for entry in race.entries:
                 rate = np.mean([last(curve, "objective_snr_db") >= RECOVERED_DB for curve in entry.curves])
                 points[entry.name].append((race.record["measurements_per_unknown"], rate))
                 entries[entry.name] = entry
         best_first = sorted(points, key=lambda name: -np.mean([rate for _, rate in points[name]]))
-        return [
-            solver_trace(df, entries[name], *zip(*sorted(points[name]), strict=True)) | {"label": name}
+        traces = [
+            solver_trace(entries[name], *zip(*sorted(points[name]), strict=True)) | {"label": name}
             for name in best_first
         ]
-
-    def get_metadata(self, df: pd.DataFrame, sweep: str) -> dict[str, Any]:
-        labels = {"xlabel": "measurements per unknown", "ylabel": f"share of runs above {RECOVERED_DB} dB"}
-        return {
-            "title": f"Recovery rate\n{sweep}",
-            "note": f"On {problem_sweeps(df)[sweep].family}.",
-            "scale": "linear",
-        } | labels
+        labels = {"title": f"Recovery rate\n{sweep}", "note": f"On {found.family}."}
+        axes = {"xlabel": "measurements per unknown", "ylabel": f"share of runs above {RECOVERED_DB} dB"}
+        return labels | axes | {"data": traces, "scale": "linear"}

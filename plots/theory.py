@@ -1,26 +1,22 @@
 """Vu and Raich's figure: the distance to the solution, with each method's predicted rate."""
 
 import math
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from benchmark_utils.report.curves import curve_axes, metric_traces
-from benchmark_utils.report.plot import ReportPlot, dashed_trace, problems_where, titled
-from benchmark_utils.report.races import races_of
+from benchmark_utils.report.plot import PlotData, ReportPlot, dashed_trace, problems_where, titled
+from benchmark_utils.report.races import Race
 from benchmark_utils.report.rates import paper_entries, predicted_rates
 
 
 class Plot(ReportPlot):
     name = "theory"
-    type = "scatter"
     options = {"problem": problems_where(paper_entries)}
     when_empty = "Rates are predicted for GD, AGD, MO and AMO on strongly convex problems; these results have none."
 
-    def plot(self, df: pd.DataFrame, problem: str) -> list[dict[str, Any]]:
-        race = races_of(df)[problem]
-        traces = metric_traces(df, race, paper_entries(race), "distance", "iterations")
+    def show(self, race: Race) -> PlotData:
+        traces = metric_traces(race, paper_entries(race), "distance", "iterations")
         rates = predicted_rates(race.rows)
         for trace in list(traces):
             if 0 < (rate := rates.get(trace["label"], 0)) < 1:
@@ -30,8 +26,5 @@ class Plot(ReportPlot):
                 traces.append(
                     dashed_trace(f"{trace['label']}, predicted", trace["color"], iterations, rate**iterations)
                 )
-        return traces
-
-    def get_metadata(self, df: pd.DataFrame, problem: str) -> dict[str, Any]:
-        race = races_of(df)[problem]
-        return titled("Measured and predicted convergence", race) | curve_axes(race, "distance", "iterations")
+        axes = curve_axes(race, "distance", "iterations")
+        return titled("Measured and predicted convergence", race) | axes | {"data": traces}

@@ -1,15 +1,14 @@
 """Time against a parameter of a solver, with the best setting marked."""
 
 import math
-from typing import Any
 
 import pandas as pd
 
 from benchmark_utils.report.entries import Entry
-from benchmark_utils.report.plot import ReportPlot, problems_where, solver_trace, titled
-from benchmark_utils.report.races import Race, races_of
+from benchmark_utils.report.plot import PlotData, ReportPlot, problems_where, titled
+from benchmark_utils.report.races import Race, races_of, setting_of
 from benchmark_utils.report.style import write_level, write_settings
-from benchmark_utils.report.sweeps import Axis, Sweep, banded_line, best_label, setting_of, star, sweeps_in
+from benchmark_utils.report.sweeps import Axis, Sweep, banded_line, best_label, star, sweeps_in
 
 
 def solver_sweeps(race: Race) -> dict[str, list[Sweep[Entry]]]:
@@ -26,16 +25,6 @@ def swept(df: pd.DataFrame) -> list[str]:
     return list(dict.fromkeys(name for race in races_of(df).values() for name in solver_sweeps(race)))
 
 
-def _level(race: Race, sweeps: list[Sweep[Entry]]) -> float | None:
-    """The tightest accuracy that the best setting reaches, if any."""
-    entries = [entry for sweep in sweeps for entry in sweep.members]
-    return min((at for at in race.levels if any(race.spent(e, at).is_reached for e in entries)), default=None)
-
-
-def _axis(sweeps: list[Sweep[Entry]]) -> Axis:
-    return Axis(sweeps[0].parameter, [sweep.value(entry) for sweep in sweeps for entry in sweep.members])
-
-
 def _height(race: Race, entry: Entry, level: float | None) -> tuple[float, float, float]:
     if level is None:
         return (min(entry.final(f"objective_{race.metric}"), 1e3),) * 3
@@ -45,37 +34,30 @@ def _height(race: Race, entry: Entry, level: float | None) -> tuple[float, float
 
 class Plot(ReportPlot):
     name = "tuning"
-    type = "scatter"
     options = {"problem": problems_where(solver_sweeps), "parameter": swept}
     when_empty = "This needs a solver at several values of one parameter, as in PGM[step=[0.1,0.3,1]]."
 
-    def plot(self, df: pd.DataFrame, problem: str, parameter: str) -> list[dict[str, Any]]:
-        race = races_of(df)[problem]
+    def show(self, race: Race, parameter: str) -> PlotData:
         if not (sweeps := solver_sweeps(race).get(parameter)):
-            return []
-        axis, level, traces, marks = _axis(sweeps), _level(race, sweeps), [], []
+            return {}
+        settings = [(entry, sweep.value(entry)) for sweep in sweeps for entry in sweep.members]
+        axis, traces, marks = Axis(sweeps[0].parameter, [value for _, value in settings]), [], []
+        # The tightest accuracy that the best setting reaches, if any.
+        level = min((at for at in race.levels if any(race.spent(e, at).is_reached for e, _ in settings)), default=None)
         for sweep in sweeps:
             points = {e: (axis.place(sweep.value(e)), *_height(race, e, level)) for e in sweep.members}
             if points := {entry: point for entry, point in points.items() if 0 < point[1] < math.inf}:
                 best = min(points, key=lambda entry: points[entry][1])
                 fixed = setting_of(best, race.grids()[best.method])
                 label = f"{best.method} {write_settings({k: v for k, v in fixed.items() if k != sweep.parameter})}"
-                traces.append(solver_trace(df, best, [], []) | banded_line(points.values()) | {"label": label.strip()})
+                traces.append(best.style | banded_line(points.values()) | {"label": label.strip()})
                 marks.append(star(best_label(sweep, best), *points[best][:2]))
-        return [*traces, min(marks, key=lambda mark: mark["y"])] if traces else []
-
-    def get_metadata(self, df: pd.DataFrame, problem: str, parameter: str) -> dict[str, Any]:
-        race = races_of(df)[problem]
-        sweeps = solver_sweeps(race)[parameter]
-        if (level := _level(race, sweeps)) is None:
-            label, note = (
-                f"{race.metric} at the end",
-                "No setting reached any accuracy, so this shows where each ended.",
-            )
+        if level is None:
+            label = f"{race.metric} at the end"
+            note = "No setting reached any accuracy, so this shows where each ended."
         else:
-            label, note = (
-                f"time to {race.metric} {write_level(level)} (s)",
-                "A setting that did not get there has no point.",
-            )
-        heading = f"{sweeps[0].members[0].method} against its {sweeps[0].parameter}"
-        return titled(heading, race, note) | {"ylabel": label} | _axis(sweeps).metadata(is_y_logarithmic=True)
+            label = f"time to {race.metric} {write_level(level)} (s)"
+            note = "A setting that did not get there has no point."
+        labels = titled(f"{sweeps[0].members[0].method} against its {axis.parameter}", race, note) | {"ylabel": label}
+        traces += [min(marks, key=lambda mark: mark["y"])] if marks else []
+        return labels | axis.metadata(is_y_logarithmic=True) | {"data": traces}

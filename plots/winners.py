@@ -2,22 +2,22 @@
 
 import dataclasses
 import math
-from typing import Any
 
 import pandas as pd
 
 from benchmark_utils.report.cells import Cell, cost_cell, ratio_cell
 from benchmark_utils.report.entries import Entry
+from benchmark_utils.report.plot import PlotData, ReportPlot
 from benchmark_utils.report.plot_command import replace_writers
 from benchmark_utils.report.races import Race, races_of
 from benchmark_utils.report.ranking import DISTURBANCE, ENOUGH_TIMINGS
-from benchmark_utils.report.standings import Row, TablePlot, method_cell
+from benchmark_utils.report.standings import method_cell
 from benchmark_utils.report.style import write_level, write_list
 
 # benchopt loads this folder just before it writes any plot.
 replace_writers()
 
-COLUMNS = ("problem", "fastest", "time", "lead", "how sure", "lead on rivals")
+COLUMNS = ["problem", "fastest", "time", "lead", "how sure", "lead on rivals"]
 
 
 def _lead(race: Race, winner: Entry, others: list[Entry], tied: list[Entry]) -> Cell:
@@ -86,17 +86,15 @@ def _row(race: Race) -> list[Cell]:
     ]
 
 
-class Plot(TablePlot):
+class Plot(ReportPlot):
     name = "winners"
-    options: dict[str, Any] = {}
+    type = "table"
 
-    def plot(self, df: pd.DataFrame) -> list[Row]:
-        return [dict(zip(COLUMNS, _row(race), strict=True)) for race in races_of(df).values()]
-
-    def get_metadata(self, df: pd.DataFrame) -> dict[str, Any]:
+    def show(self, df: pd.DataFrame) -> PlotData:
         note = (
             "Times are to the tightest accuracy that any solver reached, against the best solution known. "
             "A lead is a ratio of times, and is clear if repeated timings do not overlap. "
             "Rivals are other libraries and plain NumPy."
         )
-        return {"title": "The fastest solver on each problem", "note": note}
+        rows = list(map(_row, races_of(df).values()))
+        return {"title": "The fastest solver on each problem", "note": note, "columns": COLUMNS, "data": rows}

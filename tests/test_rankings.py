@@ -99,7 +99,7 @@ def test_a_looser_accuracy_never_costs_more_and_no_curve_runs_backwards(points):
     times = [race.spent(race.entries[0], level).median for level in race.levels]
     assert times == sorted(times)
     assert times[0] == min((time for time, error in points if error <= 1e-2), default=math.inf)
-    (trace,) = PLOTS["convergence"].plot(df, "p", "suboptimality", "time")
+    (trace,) = PLOTS["convergence"].plot(df, problem="p", metric="suboptimality", cost="time")
     assert trace["x"] == sorted(trace["x"])
 
 
@@ -115,7 +115,7 @@ def test_a_method_is_ranked_by_its_best_setting(times, expected):
     df = table(*grid, curve("b", [1, 20]))
     assert (column("solver", df), column("rank", df)) == ([expected, "b"], ["1", "2"])
     assert winner(df)["lead"] == "10× (over b)"
-    line, mark = PLOTS["tuning"].plot(df, "p", "a step")
+    line, mark = PLOTS["tuning"].plot(df, problem="p", parameter="a step")
     assert (line["x"], line["y"], mark["y"]) == ([0.1, 1, 10], times, [2])
     assert ("edge" in mark["label"]) == ("edge" in expected)
 
@@ -135,13 +135,13 @@ def test_sweeps_come_from_the_parameters_whatever_the_names_hold():
             for taps in (32, 2)
         )
     )
-    (line,) = PLOTS["scaling"].plot(df, "p, file=y: taps")
+    (line,) = PLOTS["scaling"].plot(df, sweep="p, file=y: taps")
     assert (line["x"], line["y"]) == ([2, 32], [6, 96])
     assert len({race.stem for race in races_of(df).values()}) == 4
 
 
 def test_the_best_reg_is_marked():
-    line, mark = PLOTS["validation"].plot(EVERYTHING, "signals: reg")
+    line, mark = PLOTS["validation"].plot(EVERYTHING, sweep="signals: reg")
     assert (line["x"], line["y"]) == ([1e-3, 1e-2, 1e-1], [0.5, 0.7, -0.1])
     assert (mark["label"], mark["x"]) == ("best: reg=0.01", [0.01])
 
@@ -149,7 +149,7 @@ def test_the_best_reg_is_marked():
 def test_a_reg_drawn_from_the_data_takes_its_place_in_a_sweep():
     scores = ((None, 0.5, 0.9), (0.1, 0.1, 0.2), (1.0, 1.0, 0.3))
     df = table(*(curve("a", [1, 2], dataset={"reg": r}, reg=used, objective_test_score=s) for r, used, s in scores))
-    assert PLOTS["validation"].plot(df, "p: reg")[1]["label"] == "best: reg=0.5"
+    assert PLOTS["validation"].plot(df, sweep="p: reg")[1]["label"] == "best: reg=0.5"
 
 
 def test_a_solver_that_ignores_the_penalty_is_compared_on_its_image():
@@ -202,7 +202,7 @@ def test_profiles_count_the_problems_solved_within_each_factor():
         curve("slow", [1], [1e-3]),
         curve("slow", [1, 2], problem="q"),
     )
-    traces = {t["label"]: dict(zip(t["x"], t["y"], strict=True)) for t in PLOTS["profiles"].plot(df, "1e-4")}
+    traces = {t["label"]: dict(zip(t["x"], t["y"], strict=True)) for t in PLOTS["profiles"].plot(df, accuracy="1e-4")}
     assert (traces["fast (3)"][1], traces["fast (3)"][4]) == (2 / 3, 1)
     assert max(traces["slow (2)"].values()) == 0.5
 
@@ -211,7 +211,8 @@ def test_a_curve_is_the_median_inside_the_range_and_the_winner_comes_first():
     runs = [
         curve("z", [t, [2 * t, 3 * t, 4 * t]], [e, e / 100], idx_rep=t) for t, e in ((1, 1e-3), (2, 2e-3), (3, 9e-3))
     ]
-    first, _ = PLOTS["convergence"].plot(table(curve("a", [50, 60]), *runs), "p", "suboptimality", "time")
+    df = table(curve("a", [50, 60]), *runs)
+    first, _ = PLOTS["convergence"].plot(df, problem="p", metric="suboptimality", cost="time")
     assert (first["label"], first["x"], first["y"]) == ("z", [2, 6], [2e-3, 2e-5])
     np.testing.assert_allclose(band_outline(first), [[1, 2, 12, 3], [1e-3, 1e-5, 9e-5, 9e-3]])
 
@@ -227,7 +228,7 @@ def test_amplitude_and_phase_do_not_depend_on_the_global_phase():
     x = np.array([[1, 2j], [3, 4 - 1j]])
     df = table(curve("a", [1, 2], record={"x": x * np.exp(2.5j), "truth": x}))
     for kind, order in (("reconstructions", [0, 1, 2, 3]), ("phases", [3, 0, 2, 1])):
-        truth, found = (card["image"] for card in PLOTS[kind].plot(df, "p"))
+        truth, found = (card["image"] for card in PLOTS[kind].plot(df, problem="p"))
         np.testing.assert_allclose(found, truth, atol=1e-12)
         assert np.all(np.diff(found[::150, ::150].ravel()[order]) >= 0) and np.ptp(found) == 1
 

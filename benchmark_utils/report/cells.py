@@ -47,6 +47,10 @@ def number_cell(value: float, form: str = "{:.3g}", unit: str = "") -> Cell:
     return Cell(f"{form.format(value)} {unit}".strip() if math.isfinite(value) else "", value, unit=unit)
 
 
+def time_cell(seconds: float) -> Cell:
+    return Cell(write_cost(seconds, "time"), seconds, unit="s")
+
+
 def ratio_cell(value: float, base: float) -> Cell:
     ratio = value / base if base else math.nan
     return Cell(f"{write_number(ratio)}×" if math.isfinite(ratio) else "", ratio)

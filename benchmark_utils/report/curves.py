@@ -46,13 +46,13 @@ def _limits(race: Race, metric: str) -> tuple[float, float]:
     return _LIMITS.get(metric, (seen.min(), seen.max()) if seen.size else (0, 1))
 
 
-def metric_traces(df: pd.DataFrame, race: Race, entries: list[Entry], metric: str, cost: str) -> list[dict[str, Any]]:
+def metric_traces(race: Race, entries: list[Entry], metric: str, cost: str) -> list[dict[str, Any]]:
     """One curve for each entry, for a logarithmic x axis."""
     if not race.has(f"objective_{metric}"):
         return []
     traces, limits = [], _limits(race, metric)
     for entry in entries:
-        if race.is_blind(entry) and metric in OF_THE_OBJECTIVE:
+        if entry in race.blind and metric in OF_THE_OBJECTIVE:
             continue
         points = median_curve(entry.curves, COSTS[cost][0], f"objective_{metric}")
         shown = (points["x_low"] > 0) & ~np.isnan(points["y"]) & (np.arange(points["x"].size) > 0)
@@ -60,7 +60,7 @@ def metric_traces(df: pd.DataFrame, race: Race, entries: list[Entry], metric: st
         has_band = (points["x_low"] < points["x_high"]).any() or (points["y_low"] < points["y_high"]).any()
         if shown.any():
             band = {key: found.tolist() for key, found in points.items() if "_" in key and has_band}
-            traces.append(solver_trace(df, entry, points["x"], points["y"]) | band)
+            traces.append(solver_trace(entry, points["x"], points["y"]) | band)
     return traces
 
 

@@ -9,17 +9,12 @@ import numpy as np
 import pandas as pd
 
 from benchmark_utils.adapter.names import family
-from benchmark_utils.report.results import (
-    COSTS,
-    PEERS,
-    PENALTY_BLIND,
-    cheapest_row,
-    last,
-    parameters,
-    timed_range,
-    timings,
-    values,
-)
+from benchmark_utils.report.axes import with_axes
+from benchmark_utils.report.results import COSTS, cheapest_row, last, parameters, timed_range, timings, values
+
+# For result files that have no column `is_peer`, or no column `ignores_penalty`.
+_PEERS = ("scipy-lbfgs", "sklearn", "pyproximal")
+_PENALTY_BLIND = ("RAF", "GerchbergSaxton")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,10 +38,10 @@ class Spent:
 
 
 class Entry:
-    def __init__(self, name: str, curves: list[pd.DataFrame]) -> None:
-        self.name, self.method, self.curves = name, family(name), curves
-        self.is_peer = self._flag("is_peer", self.method in PEERS)
-        self.ignores_penalty = self._flag("ignores_penalty", self.method in PENALTY_BLIND)
+    def __init__(self, name: str, curves: list[pd.DataFrame], style: dict[str, Any]) -> None:
+        self.name, self.method, self.curves, self.style = name, family(name), curves, style
+        self.is_peer = self._flag("is_peer", self.method in _PEERS)
+        self.ignores_penalty = self._flag("ignores_penalty", self.method in _PENALTY_BLIND)
         self.spent = functools.cache(self._spent)
 
     def _flag(self, column: str, default: bool) -> bool:
@@ -61,7 +56,7 @@ class Entry:
     def record(self) -> dict[str, Any]:
         """The final results of the first repetition."""
         record = last(self.curves[0], "final_results")
-        return record if isinstance(record, dict) else {}
+        return with_axes(record) if isinstance(record, dict) else {}
 
     @functools.cached_property
     def failure(self) -> str | None:

@@ -8,7 +8,6 @@ import pandas as pd
 
 from benchmark_utils.adapter.names import as_typed
 from benchmark_utils.report.races import Race, races_of
-from benchmark_utils.report.solutions import is_kernel
 from benchmark_utils.report.style import write_share, write_value
 from benchmark_utils.report.sweeps import Sweep, problem_sweeps
 
@@ -72,7 +71,7 @@ def _verdict(name: str, sweep: Sweep[Race]) -> Verdict:
         text = "Cross-validation chose this weight. To compare it with the others here, add holdout=0.2."
     else:
         remedy = "Give a truth to compare with, or use reg=None, which follows the noise."
-        if any(map(is_kernel, sweep.members)):
+        if any(race.layout == "kernel" for race in sweep.members):
             remedy = "Set holdout=0.2, or use reg=None, which is chosen by cross-validation."
         text = f"No fit has a held-out score or an SNR, and the fitted data always favour the lightest. {remedy}"
         return Verdict(name, sweep, None, f"These results cannot tell which of {count} weights is best", text)

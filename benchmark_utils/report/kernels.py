@@ -4,11 +4,10 @@ import math
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from benchmark_utils.report.colours import NO_MARKER, shade
 from benchmark_utils.report.fits import path_of, score_of, write_scores
-from benchmark_utils.report.plot import solver_trace, titled
+from benchmark_utils.report.plot import PlotData, titled
 from benchmark_utils.report.races import Race
 from benchmark_utils.report.solutions import alike, finishers, outline
 from benchmark_utils.report.style import write_list, write_share
@@ -104,19 +103,16 @@ def _maps(race: Race, kernels: list[tuple[dict[str, Any], np.ndarray]], limit: f
     }
 
 
-def kernel_plot(df: pd.DataFrame, race: Race) -> dict[str, Any] | None:
+def kernel_plot(race: Race) -> PlotData:
     """The solution with the lowest objective and, as far as there is room, the truth and those that look different."""
     if not (entries := finishers(race.drawn())):
-        return None
+        return {}
     found = {entry: np.nan_to_num(entry.record["x"], posinf=0, neginf=0) for entry in entries}
     like = entries[0].record.get("truth", found[entries[0]])
     limit, (outputs, channels, _) = float(np.abs([like, found[entries[0]]]).max()) or 1.0, like.shape
-    groups = alike(found, float(np.ptp(like)) or limit)
+    groups = alike(found, float(np.ptp(like)) or limit, race.layout)
     names = [write_list([entry.label for entry in group], most=3) for group in groups]
-    kernels = [
-        (solver_trace(df, group[0], [], []) | {"label": name}, found[group[0]])
-        for group, name in zip(groups, names, strict=True)
-    ]
+    kernels = [(first.style | {"label": name}, found[first]) for (first, *_), name in zip(groups, names, strict=True)]
     if "truth" in entries[0].record:
         kernels.insert(1, ({"label": "truth", "color": "black", "dashed": True}, like))
     is_few = outputs * channels <= len(_COLOURS)

@@ -18,7 +18,6 @@ from benchmark_utils.report.plot import method_style
 from benchmark_utils.report.races import Race, races_of
 from benchmark_utils.report.results import COSTS, read
 from benchmark_utils.report.site import latest_results
-from benchmark_utils.report.solutions import is_kernel
 from benchmark_utils.report.standings import as_table, ending_row, method_cell, ranked_rows
 from benchmark_utils.report.summary import save_table
 
@@ -39,11 +38,11 @@ def _require(kind: str, choices: tuple[str, ...], known: set[str], offered: list
 
 def _write(df: pd.DataFrame, race: Race, metric: str, cost: str, folder: Path, width: float) -> Path | None:
     grids = list(race.grids(cost).values())
-    blind = [entry for entry in race.entries if race.is_blind(entry) and entry.counts(cost)]
+    blind = [entry for entry in race.blind if entry.counts(cost)]
     traces = [
         trace | ({} if entry in blind or entry.failure else method_style(df, entry.method))
         for entry in [*race.best(cost), *blind]
-        for trace in metric_traces(df, race, [entry], metric, cost)
+        for trace in metric_traces(race, [entry], metric, cost)
     ]
     if not traces:
         return None
@@ -61,8 +60,8 @@ def _write(df: pd.DataFrame, race: Race, metric: str, cost: str, folder: Path, w
     return folder / stem
 
 
-def _write_kernel(df: pd.DataFrame, race: Race, file: Path, width: float) -> None:
-    if is_kernel(race) and (plot := kernel_plot(df, race)):
+def _write_kernel(race: Race, file: Path, width: float) -> None:
+    if race.layout == "kernel" and (plot := kernel_plot(race)):
         save_figure(plot | {"title": write_scores(race)}, file, width=width, has_title=True)
         click.echo(f"Wrote {file}")
 
@@ -98,12 +97,12 @@ def main(
     written = []
     for whole in races:
         if names := [entry.name for entry in whole.entries if _is_chosen(entry, solvers)]:
-            race = Race(whole.name, whole.rows[whole.rows["solver_name"].isin(names)])
+            race = Race(whole.name, whole.rows[whole.rows["solver_name"].isin(names)], frozenset(df["solver_name"]))
             race.stem, race.heading = whole.stem, whole.heading
             if stem := _write(df, race, metric or race.metric, cost, output, width):
                 written.append(stem)
                 click.echo(f"Wrote {stem}.pdf, .tex and .csv")
-                _write_kernel(df, race, output / f"{race.stem}-kernels.pdf", width)
+                _write_kernel(race, output / f"{race.stem}-kernels.pdf", width)
     if not written:
         raise BadInput(f"None of these solvers has a curve of {metric or 'its accuracy'} against {cost}.")
 

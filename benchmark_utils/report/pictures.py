@@ -1,12 +1,56 @@
-"""The cards of an image plot, as pixels and as PNG."""
+"""The cards of an image plot: from arrays to pixels, and from pixels to PNG."""
 
 import io
+import math
 from typing import Any
 
 import matplotlib.image
 import numpy as np
 
 from benchmark_utils.adapter.names import as_typed
+
+# In pixels.
+_SHOWN_SIDE, _LARGEST_SIDE, _GAP = 300, 512, 6
+# A pale blue, which no voxel has.
+_BETWEEN_VIEWS = (0.8, 0.87, 0.97)
+
+
+def levels(x: np.ndarray, low: float, high: float) -> np.ndarray:
+    return np.clip((np.nan_to_num(x) - low) / (high - low or 1.0), 0, 1)
+
+
+def enlarged(image: np.ndarray) -> np.ndarray:
+    """Bring a picture near the size at which it is shown, keeping its pixels sharp."""
+    side = max(image.shape[:2])
+    if side > _LARGEST_SIDE:
+        return image[:: math.ceil(side / _LARGEST_SIDE), :: math.ceil(side / _LARGEST_SIDE)]
+    return image.repeat(max(_SHOWN_SIDE // side, 1), axis=0).repeat(max(_SHOWN_SIDE // side, 1), axis=1)
+
+
+def _to_scale(shape: tuple[int, ...], spacings: list[float]) -> list[np.ndarray]:
+    """Along each axis, the index that each square pixel shows."""
+    extents = np.multiply(shape, spacings)
+    counts = np.ceil(extents / extents.max() * max(_LARGEST_SIDE, *shape))
+    return [((np.arange(count) + 0.5) * size / count).astype(int) for size, count in zip(shape, counts, strict=True)]
+
+
+def picture(shown: np.ndarray, spacings: list[float]) -> np.ndarray:
+    return enlarged(shown) if spacings[0] == spacings[1] else shown[np.ix_(*_to_scale(shown.shape[:2], spacings))]
+
+
+def projections(shown: np.ndarray, x: np.ndarray, spacings: list[float]) -> np.ndarray:
+    """Three views of `shown`, at the voxels where `x` is furthest from its background: the mean of its faces.
+
+    A maximum would lose what is dark or negative, a sum would cancel signs, and neither means anything for a phase.
+    """
+    background = np.concatenate([x.take([0, -1], axis).ravel() for axis in range(3)]).mean()
+    contrast, (deep, down, across) = np.abs(x - background), _to_scale(x.shape, spacings)
+    front, below, beside = (np.take_along_axis(shown, contrast.argmax(axis, keepdims=True), axis) for axis in range(3))
+    card = np.full((down.size + _GAP + deep.size, across.size + _GAP + deep.size, 3), _BETWEEN_VIEWS)
+    card[: down.size, : across.size] = front[0, down[:, None], across, None]
+    card[-deep.size :, : across.size] = below[deep[:, None], 0, across, None]
+    card[: down.size, -deep.size :] = beside[deep, down[:, None], 0, None]
+    return card
 
 
 def cards_of(plot: dict[str, Any]) -> list[tuple[np.ndarray, str]]:

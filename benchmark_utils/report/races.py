@@ -3,6 +3,7 @@
 import collections
 import functools
 import math
+from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any
 
@@ -10,6 +11,8 @@ import numpy as np
 import pandas as pd
 
 from benchmark_utils.adapter.names import as_typed, family, file_name, numbered
+from benchmark_utils.report.axes import layout_of
+from benchmark_utils.report.colours import styles
 from benchmark_utils.report.entries import Entry, Spent
 from benchmark_utils.report.ranking import ranks
 from benchmark_utils.report.results import by_problem, by_solver, last, parameters, values
@@ -24,12 +27,17 @@ class Race:
     heading: str
     stem: str
 
-    def __init__(self, name: str, rows: pd.DataFrame) -> None:
+    def __init__(self, name: str, rows: pd.DataFrame, solvers: frozenset[str]) -> None:
+        """`solvers` are those of the whole table, so that each has one colour on every problem."""
         self.name, self.rows, self.dataset = name, rows, family(name)
-        self.entries = [Entry(solver, curves) for solver, curves in by_solver(rows).items()]
+        self.entries = [Entry(solver, curves, styles(solvers)[solver]) for solver, curves in by_solver(rows).items()]
         self.record: dict[str, Any] = next((entry.record for entry in self.entries if entry.record), {})
+        self.layout, self.is_complex = layout_of(self.record), np.iscomplexobj(self.record.get("x", 0))
         self.title: str = self.record.get("title") or self.dataset.replace("_", " ").capitalize()
         self.parameters = parameters(rows, "p_obj_") | parameters(rows, "p_dataset_")
+        # Those that minimise another function than the one that is ranked, and the rest.
+        self.blind = [entry for entry in self.entries if entry.ignores_penalty and self.reg != 0]
+        self.contenders = [entry for entry in self.entries if entry not in self.blind]
         self.ordered = functools.cache(self._ordered)
 
     @functools.cached_property
@@ -40,14 +48,6 @@ class Race:
 
     def has(self, column: str) -> bool:
         return bool(np.isfinite(values(self.rows, column)).any())
-
-    def is_blind(self, entry: Entry) -> bool:
-        """Whether a solver minimises another function than the one that is ranked."""
-        return entry.ignores_penalty and self.reg != 0
-
-    @functools.cached_property
-    def contenders(self) -> list[Entry]:
-        return [entry for entry in self.entries if not self.is_blind(entry)]
 
     @functools.cached_property
     def _excess_levels(self) -> list[float]:
@@ -102,7 +102,7 @@ class Race:
         """The settings that figures show, best first, and then those that ignore the penalty."""
         grids = self.grids(cost)
         kept = [e for e in self.ordered(cost) if e is grids[e.method][0] or len(grids[e.method]) <= MOST_SETTINGS]
-        return kept + [entry for entry in self.entries if self.is_blind(entry)]
+        return kept + self.blind
 
     def ranks(self, level: float, cost: str = "time") -> dict[str, int]:
         """Each method is ranked by its best setting. Any other setting gets the rank that it would have beside them."""
@@ -113,15 +113,16 @@ class Race:
         return beside | ranks(best)
 
 
+def setting_of(member: Entry | Race, others: Sequence[Entry | Race]) -> dict[str, Any]:
+    """Its value of each parameter in which any of the others differs."""
+    own = {key: member.parameters.get(key) for other in others for key in other.parameters}
+    return {key: value for key, value in own.items() if any(other.parameters.get(key) != value for other in others)}
+
+
 def differing(race: Race, others: list[Race]) -> dict[str, Any]:
     """The parameters that tell a problem from the others. A file is known by its last part."""
-    keys = dict.fromkeys(key for other in others for key in other.parameters)
-    found = {key: race.parameters.get(key) for key in keys}
-    return {
-        key: PurePath(value).name if isinstance(value, str) else value
-        for key, value in found.items()
-        if any(other.parameters.get(key) != value for other in others)
-    }
+    found = setting_of(race, others)
+    return {key: PurePath(value).name if isinstance(value, str) else value for key, value in found.items()}
 
 
 def _name_apart(races: list[Race]) -> None:
@@ -142,6 +143,7 @@ def races_of(df: pd.DataFrame) -> dict[str, Race]:
     """Every plot asks for these many times on the same table, so the latest are kept."""
     global _latest
     if _latest[0] is not df:
-        _latest = df, {name: Race(name, rows) for name, rows in by_problem(df).items()}
+        solvers = frozenset(df["solver_name"])
+        _latest = df, {name: Race(name, rows, solvers) for name, rows in by_problem(df).items()}
         _name_apart(list(_latest[1].values()))
     return _latest[1]

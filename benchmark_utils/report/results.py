@@ -19,9 +19,6 @@ COSTS = {
     "passes": ("objective_passes", "passes over the data"),
     "bits": ("objective_bits", "bits sent"),
 }
-# For result files that have no column `is_peer`, or no column `ignores_penalty`.
-PEERS = ("scipy-lbfgs", "sklearn", "pyproximal")
-PENALTY_BLIND = ("RAF", "GerchbergSaxton")
 
 
 def read(file: Path) -> pd.DataFrame:
@@ -100,12 +97,3 @@ def cost_to_reach(curve: pd.DataFrame, level: float, column: str = "time", metri
     """The least that brought `metric` to `level`; infinite if nothing did."""
     row = cheapest_row(curve, level, column, metric)
     return math.inf if row is None else float(values(curve, column)[row])
-
-
-def median_costs(
-    rows: pd.DataFrame, level: float, column: str = "time", metric: str = SUBOPTIMALITY
-) -> dict[str, float]:
-    return {
-        solver: float(np.median([cost_to_reach(curve, level, column, metric) for curve in curves]))
-        for solver, curves in by_solver(rows).items()
-    }

@@ -14,7 +14,7 @@ _COLUMNS = ("problem", "solver", "metric", "accuracy", "seconds", "low", "high",
 
 def _rows(problem: str, race: Race) -> Iterator[list[Any]]:
     ranks = {level: race.ranks(level) for level in race.levels}
-    for entry in [*race.ordered(), *filter(race.is_blind, race.entries)]:
+    for entry in [*race.ordered(), *race.blind]:
         for level in race.levels:
             spent = race.spent(entry, level)
             times = [spent.median, spent.low, spent.high] if spent.is_reached else [None] * 3

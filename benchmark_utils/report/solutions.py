@@ -1,29 +1,25 @@
-"""Showing what the solvers found: images as images, and signals as curves."""
+"""Showing what the solvers found: images as images, volumes as projections, and signals as curves."""
 
 import math
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from benchmark_utils.report.axes import spacings_of
 from benchmark_utils.report.colours import NO_MARKER
 from benchmark_utils.report.entries import Entry
-from benchmark_utils.report.plot import ReportPlot, dashed_trace, solver_trace, titled
-from benchmark_utils.report.races import Race, races_of
+from benchmark_utils.report.pictures import levels, picture, projections
+from benchmark_utils.report.plot import PlotData, ReportPlot, dashed_trace, solver_trace, titled
+from benchmark_utils.report.races import Race
 from benchmark_utils.report.results import last
 from benchmark_utils.report.style import write_list
 
-_LARGEST_SIDE, _MOST_POINTS = 512, 4096
+_MOST_POINTS = 4096
 # The share of a solution's range that the eye cannot see.
 _INVISIBLE = 0.02
-
-
-def is_kernel(race: Race) -> bool:
-    return np.ndim(race.record.get("x", 0)) == 3
-
-
-def is_complex(race: Race) -> bool:
-    return np.iscomplexobj(race.record.get("x", 0))
+_PROJECTED = (
+    "Seen along the first axis, with the view along the second below and the third beside it. "
+    "Each line of sight shows the voxel that differs most from the background. "
+)
 
 
 def finishers(entries: list[Entry]) -> list[Entry]:
@@ -34,21 +30,11 @@ def finishers(entries: list[Entry]) -> list[Entry]:
     return sorted(kept, key=lambda entry: np.nan_to_num(last(entry.curves[0], "objective_value"), nan=np.inf))
 
 
-def enlarged(image: np.ndarray) -> np.ndarray:
-    """Bring a picture near the size at which it is shown, keeping its pixels sharp."""
-    side = max(image.shape[:2])
-    if side > _LARGEST_SIDE:
-        return image[:: math.ceil(side / _LARGEST_SIDE), :: math.ceil(side / _LARGEST_SIDE)]
-    return image.repeat(max(300 // side, 1), axis=0).repeat(max(300 // side, 1), axis=1)
-
-
 def phase(x: np.ndarray, like: np.ndarray) -> np.ndarray:
     """Intensities lose the global phase, so `x` is turned to face `like`, and both so that their mean is real."""
-    return np.angle(x * np.exp(1j * (np.angle(np.vdot(x, like)) - np.angle(like.sum()))))
-
-
-def grey(x: np.ndarray, low: float, high: float) -> np.ndarray:
-    return enlarged(np.clip((x - low) / (high - low or 1.0), 0, 1))
+    turned = x * np.exp(1j * (np.angle(np.vdot(x, like)) - np.angle(like.sum())))
+    # The angle of a negative zero is π.
+    return np.angle(turned + 0)
 
 
 def outline(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -59,17 +45,17 @@ def outline(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return kept, y[kept]
 
 
-def _is_invisible(difference: np.ndarray, span: float) -> bool:
+def _is_invisible(difference: np.ndarray, span: float, layout: str) -> bool:
     """In a picture, one pixel in a hundred may differ by somewhat more."""
-    most, largest = np.percentile(np.abs(difference), (99 if difference.ndim == 2 else 100, 100))
+    most, largest = np.percentile(np.abs(difference), (99 if layout.endswith("image") else 100, 100))
     return bool(most <= _INVISIBLE * span and largest <= 8 * _INVISIBLE * span)
 
 
-def alike(found: dict[Entry, np.ndarray], span: float) -> list[list[Entry]]:
+def alike(found: dict[Entry, np.ndarray], span: float, layout: str) -> list[list[Entry]]:
     groups: list[list[Entry]] = []
     for entry, x in found.items():
         for group in groups:
-            if _is_invisible(x - found[group[0]], span):
+            if _is_invisible(x - found[group[0]], span, layout):
                 group.append(entry)
                 break
         else:
@@ -84,8 +70,14 @@ def _caption(group: list[Entry]) -> str:
     return f"{names}: {quality}\u00a0dB" if np.isfinite(snrs).all() else names
 
 
+def scale_of(shown: np.ndarray, race: Race) -> tuple[float, float]:
+    """Black and white. The rim of a complex image is hardly lit, so its few wild pixels must not set them."""
+    low, high = np.percentile(shown, (0.5, 99.5) if race.is_complex and race.layout == "image" else (0, 100))
+    return low, high
+
+
 class SolutionPlot(ReportPlot):
-    """Solutions that look the same share a panel, and all panels share a scale."""
+    """Solutions that look the same share a panel. All panels have the scale of the truth, or else of the best."""
 
     type = "image"
     heading: str
@@ -93,41 +85,30 @@ class SolutionPlot(ReportPlot):
     def part(self, x: np.ndarray, like: np.ndarray) -> np.ndarray:
         return np.abs(x) if np.iscomplexobj(like) else x
 
-    def _scale(self, race: Race) -> tuple[np.ndarray, float, float]:
-        """The truth, or else the best solution, and the range of what is shown of it."""
-        record = finishers(race.drawn())[0].record
+    @np.errstate(all="ignore")
+    def show(self, race: Race) -> PlotData:
+        if not (entries := finishers(race.drawn())):
+            return {}
+        record, note = entries[0].record, "Solutions that look the same are shown once."
         like = np.nan_to_num(record.get("truth", record["x"]))
-        # The rim of a complex object is hardly lit, so its few wild pixels must not set the scale.
-        shares = (0.5, 99.5) if is_complex(race) and like.ndim == 2 else (0, 100)
-        low, high = np.percentile(self.part(like, like), shares)
-        return like, low, high
-
-    def plot(self, df: pd.DataFrame, problem: str) -> list[dict[str, Any]]:
-        race = races_of(df)[problem]
-        entries = finishers(race.drawn())
-        if not entries:
-            return []
-        record, (like, low, high) = entries[0].record, self._scale(race)
-        with np.errstate(all="ignore"):
-            found = {entry: np.nan_to_num(self.part(entry.record["x"], like)) for entry in entries}
-            groups = alike(found, high - low or abs(high))
-        if like.ndim == 1:
-            reach, truth, traces = 3 * max(high, -low), self.part(like, like), []
+        low, high = scale_of(self.part(like, like), race)
+        found = {entry: np.nan_to_num(self.part(entry.record["x"], like)) for entry in entries}
+        groups = alike(found, high - low or abs(high), race.layout)
+        heading = self.heading.format(part="amplitude" if race.is_complex else race.layout)
+        if race.layout == "signal":
+            reach, traces = 3 * max(high, -low), []
             for group in groups:
                 y, label = found[group[0]].clip(-reach, reach), write_list([entry.label for entry in group], most=3)
-                traces.append(solver_trace(df, group[0], *outline(y)) | {"marker": NO_MARKER, "label": label})
-            return [*traces, dashed_trace("truth", "black", *outline(truth))] if "truth" in record else traces
-        given = {key: self.part(record[key], like) for key in ("truth", "observed") if key in record}
-        pictures = given | {_caption(group): found[group[0]] for group in groups}
-        with np.errstate(all="ignore"):
-            return [{"image": grey(np.nan_to_num(x), low, high), "label": label} for label, x in pictures.items()]
-
-    def get_metadata(self, df: pd.DataFrame, problem: str) -> dict[str, Any]:
-        race = races_of(df)[problem]
-        x, note = race.record["x"], "Solutions that look the same are shown once."
-        heading = self.heading.format(part="amplitude" if is_complex(race) else "image" if x.ndim == 2 else "signal")
-        if x.ndim == 1:
+                traces.append(solver_trace(group[0], *outline(y.ravel())) | {"marker": NO_MARKER, "label": label})
+            if "truth" in record:
+                traces.append(dashed_trace("truth", "black", *outline(self.part(like, like).ravel())))
             axes = {"type": "scatter", "xlabel": "entry", "ylabel": "value", "scale": "linear"}
-            return titled(heading, race, note) | axes
-        _, low, high = self._scale(race)
-        return titled(heading, race, f"Black is {low:.3g}, and white {high:.3g}. {note}") | {"ncols": 4}
+            return titled(heading, race, note) | axes | {"data": traces}
+        given = {key: record[key] for key in ("truth", "observed") if key in record}
+        cards, spacings, is_volume = [], spacings_of(record), race.layout == "volume"
+        for label, x in (given | {_caption(group): group[0].record["x"] for group in groups}).items():
+            shown = levels(self.part(x, like), low, high)
+            image = projections(shown, np.nan_to_num(x), spacings) if is_volume else picture(shown, spacings)
+            cards.append({"image": image, "label": label})
+        note = f"Black is {low:.3g}, and white {high:.3g}. {_PROJECTED if is_volume else ''}{note}"
+        return titled(heading, race, note) | {"data": cards, "ncols": 4}

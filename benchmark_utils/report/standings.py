@@ -3,32 +3,19 @@
 import math
 from typing import Any
 
-import pandas as pd
-
 from benchmark_utils.report.cells import Cell, cost_cell, number_cell, ratio_cell
 from benchmark_utils.report.entries import Entry
 from benchmark_utils.report.metrics import is_users, metrics_in
-from benchmark_utils.report.plot import ReportPlot
-from benchmark_utils.report.races import Race
+from benchmark_utils.report.races import Race, setting_of
 from benchmark_utils.report.ranking import ranks
 from benchmark_utils.report.style import write_level, write_list, write_settings
-from benchmark_utils.report.sweeps import edges, setting_of
+from benchmark_utils.report.sweeps import edges
 
 Row = dict[str, Cell]
 
 
 def as_table(rows: list[Row]) -> dict[str, Any]:
     return {"columns": list(rows[0]) if rows else [], "data": [list(row.values()) for row in rows]}
-
-
-class TablePlot(ReportPlot):
-    """A table whose rows name their own columns."""
-
-    type = "table"
-
-    def draw(self, df: pd.DataFrame, **options: Any) -> dict[str, Any] | None:
-        drawn = super().draw(df, **options)
-        return drawn | as_table(drawn["data"]) if drawn else None
 
 
 def method_cell(grid: list[Entry]) -> Cell:

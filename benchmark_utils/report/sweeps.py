@@ -57,13 +57,6 @@ def edges(grid: list[Entry]) -> list[str]:
     return [sweep.parameter for sweep in sweeps_in(grid) if grid[0] in sweep.members and sweep.is_at_edge(grid[0])]
 
 
-def setting_of(entry: Entry, grid: list[Entry]) -> dict[str, Any]:
-    """An entry's value of each parameter that varies in its grid."""
-    keys = dict.fromkeys(key for other in grid for key in other.parameters)
-    own = {key: entry.parameters.get(key) for key in keys}
-    return {key: value for key, value in own.items() if any(other.parameters.get(key) != value for other in grid)}
-
-
 def problem_sweeps(df: pd.DataFrame) -> dict[str, Sweep[Race]]:
     """The families of problems, each under a name such as "phase_retrieval, size=32: ratio"."""
     found: dict[str, Sweep[Race]] = {}
