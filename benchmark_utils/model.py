@@ -104,9 +104,6 @@ class Model(Component):
     def stop(self) -> None:
         self.running = False
 
-    def count_passes(self) -> float:
-        return self.ledger[0]
-
     def spend(self, passes: float) -> None:
         self.ledger[0] += self.share * self.product_cost * passes
 

@@ -23,7 +23,7 @@ def compare(
 
 def as_users_data(problem: Any) -> tuple[str, dict[str, Any]]:
     design, targets = problem.design, problem.loss.targets
-    if not design.is_mean:
+    if not design.is_kernel:
         return "deblurring", {"observed": targets.reshape(design.shape), "blur": design.psf, "borders": "periodic"}
     arrays = {"inputs": design.signals[0].T.copy(), "targets": targets.T.copy()}
     return "signals", arrays | {"taps": design.taps, "loss": problem.loss.name}

@@ -15,7 +15,7 @@ from sklearn.linear_model import Lasso
 from benchmark_utils.distributed.failure import portable, raise_if_failure
 from benchmark_utils.stochastic.messages import count_bits, detached
 from benchmark_utils.stochastic.network import Hub
-from benchmark_utils.stochastic.node import Node, Plan
+from benchmark_utils.stochastic.node import Agreement, Node
 from benchmark_utils.stochastic.steps import Steps
 from tests.helpers import final, iterates, make_solver, optimum, pose, trace
 
@@ -158,7 +158,7 @@ def test_a_message_arrives_as_a_copy_and_costs_its_bytes(parts):
 
 def test_an_exchange_refuses_what_it_cannot_count_or_find(data):
     problem = lasso(*data)
-    node = Node(Plan(2, 2, Steps(1.0), 0), problem, {k: problem.block(k, 2) for k in range(2)}, Hub(2))
+    node = Node(Agreement(2, 2, Steps(1.0), 0), problem, {k: problem.block(k, 2) for k in range(2)}, Hub(2))
     for message in (None, {"scale": 1.0}, "text"):
         with pytest.raises(TypeError, match="A message is an array"):
             node.exchange([0], lambda k, message=message: message, sum)

@@ -17,7 +17,7 @@ from benchmark_utils.model import Model
 from benchmark_utils.problem import Problem
 from benchmark_utils.spectrum import starting_curvature
 from benchmark_utils.stochastic.network import Hub
-from benchmark_utils.stochastic.node import Node, Plan
+from benchmark_utils.stochastic.node import Agreement, Node
 from benchmark_utils.stochastic.steps import Steps
 
 
@@ -83,17 +83,17 @@ class BlockSolver(IterativeSolver):
 
         models = (block(k).prepare() for k in range(count))
         steps = Steps(self.step) if self.step else self.default_steps(self.problem.prepare(), models)
-        plan = Plan(count, batch, steps, self._seed)
+        agreed = Agreement(count, batch, steps, self._seed)
         # The rehearsal compiles in this process, for the ranks to load.
         if self.n_workers > 1 and not clock.is_rehearsal:
             self._network = Team(self.n_workers)
-            self._network.run(self, plan, self.problem, clock)
+            self._network.run(self, agreed, self.problem, clock)
         else:
-            self._run_here(plan, {k: block(k) for k in range(count)}, clock)
+            self._run_here(agreed, {k: block(k) for k in range(count)}, clock)
 
-    def _run_here(self, plan: Plan, blocks: dict[int, Problem], clock: Clock) -> None:
-        self._network = Hub(plan.count)
-        all(map(clock.tick, self.rounds(Node(plan, self.problem, blocks, self._network))))
+    def _run_here(self, agreed: Agreement, blocks: dict[int, Problem], clock: Clock) -> None:
+        self._network = Hub(agreed.count)
+        all(map(clock.tick, self.rounds(Node(agreed, self.problem, blocks, self._network))))
 
     def counters(self) -> dict[str, float]:
         return super().counters() | {"bits": self._network.bits if self._network else 0.0}

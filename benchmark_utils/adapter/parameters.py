@@ -50,16 +50,9 @@ def optional(rule: Rule) -> Rule:
     return Rule(f"{rule.allowed}, or None", parse)
 
 
-def _text(value: Any) -> str:
-    if not isinstance(value, str) or not value:
-        raise ValueError
-    return value
-
-
 def _source(value: Any) -> Any:
-    if isinstance(value, str | os.PathLike):
-        return _text(os.fspath(value))
-    if not hasattr(value, "__len__"):
+    value = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not hasattr(value, "__len__") or (isinstance(value, str) and not value):
         raise ValueError
     return value
 
@@ -71,7 +64,6 @@ def or_object(rule: Rule, what: str, attribute: str) -> Rule:
     return Rule(f"{rule.allowed}, {what}, or 'model.py::name'", parse)
 
 
-TEXT = Rule("a name in quotes", _text)
 # What `read_array` takes: the name or path of a file, or data in memory.
 SOURCE = Rule("a name in quotes, or an array", _source)
 OPERATOR = or_object(SOURCE, "a linear operator", "shape")

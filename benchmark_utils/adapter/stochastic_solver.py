@@ -16,7 +16,7 @@ from benchmark_utils.errors import BadInput
 from benchmark_utils.model import Model
 from benchmark_utils.problem import Problem
 from benchmark_utils.spectrum import starting_curvature
-from benchmark_utils.stochastic.node import Node, Plan
+from benchmark_utils.stochastic.node import Agreement, Node
 from benchmark_utils.stochastic.sampling import DataSampling, NoiseSampling, PenaltySampling, Sampling
 from benchmark_utils.stochastic.steps import Steps, typical_length
 
@@ -90,7 +90,7 @@ class StochasticSolver(BlockSolver):
             self._source = PenaltySampling(f)
         else:
             self._source = NoiseSampling(f, self.sigma, self.density, self.random_generator().spawn(1)[0])
-        self._run_here(Plan(*self.sizes(self.problem), steps, self._seed), {}, clock)
+        self._run_here(Agreement(*self.sizes(self.problem), steps, self._seed), {}, clock)
 
     def counters(self) -> dict[str, float]:
         return super().counters() | (self._source.mean_residuals() if isinstance(self._source, NoiseSampling) else {})

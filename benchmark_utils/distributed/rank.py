@@ -19,7 +19,7 @@ from benchmark_utils.distributed.transport import WORLD, receive, send
 from benchmark_utils.driver.leftovers import Snapshot, forget_properties
 from benchmark_utils.problem import Problem
 from benchmark_utils.stochastic.network import Network
-from benchmark_utils.stochastic.node import Method, Node, Plan
+from benchmark_utils.stochastic.node import Agreement, Method, Node
 
 # Sends objects of more than 2 GB, too.
 OBJECTS = pkl5.Intracomm(WORLD)
@@ -36,18 +36,18 @@ class RehearsalNode(Node):
         return sorted(itertools.islice(self._turns, self.batch))
 
 
-def unpack(job: bytes) -> tuple[Method, Plan]:
+def unpack(job: bytes) -> tuple[Method, Agreement]:
     """A new instance of the solver. Only its parameters were pickled."""
-    method, plan = pickle.loads(job)
-    method._seed = plan.seed
-    return method, plan
+    method, agreed = pickle.loads(job)
+    method._seed = agreed.seed
+    return method, agreed
 
 
 def rehearse(job: bytes, part: Problem, blocks: dict[int, Problem], network: Network) -> None:
     """Load compiled code off the clock, and leave nothing else behind."""
-    method, plan = unpack(job)
-    snapshot, rounds = Snapshot(type(method)), max(2, math.ceil(len(WORKERS) / plan.batch))
-    for _ in itertools.islice(method.rounds(RehearsalNode(plan, part, blocks, network)), rounds):
+    method, agreed = unpack(job)
+    snapshot, rounds = Snapshot(type(method)), max(2, math.ceil(len(WORKERS) / agreed.batch))
+    for _ in itertools.islice(method.rounds(RehearsalNode(agreed, part, blocks, network)), rounds):
         pass
     snapshot.restore()
     for block in blocks.values():
@@ -56,13 +56,13 @@ def rehearse(job: bytes, part: Problem, blocks: dict[int, Problem], network: Net
 
 
 def timed_rounds(job: bytes, part: Problem, blocks: dict[int, Problem], network: Network) -> Iterator[Vector]:
-    method, plan = unpack(job)
+    method, agreed = unpack(job)
     # Blocks that were pickled together share their ledger.
     part.ledger[:] = 0.0
 
     def rounds() -> Iterator[Vector]:
         # Within the generator, preparing the blocks falls on the clock.
-        yield from method.rounds(Node(plan, part, blocks, network))
+        yield from method.rounds(Node(agreed, part, blocks, network))
 
     return rounds()
 

@@ -23,21 +23,21 @@ from benchmark_utils.distributed.parcels import parcel
 from benchmark_utils.driver.clock import Clock
 from benchmark_utils.errors import Interruption
 from benchmark_utils.problem import Problem
-from benchmark_utils.stochastic.node import Method, Plan, smallest_block
+from benchmark_utils.stochastic.node import Agreement, Method, smallest_block
 
 
 class Team:
-    """One coordinator and `workers` ranks, which share out the blocks of a plan."""
+    """One coordinator and `workers` ranks, which share out the blocks of a agreed."""
 
     def __init__(self, workers: int) -> None:
         self.bits, self._workers = 0, workers
 
-    def run(self, method: Method, plan: Plan, problem: Problem, clock: Clock) -> None:
+    def run(self, method: Method, agreed: Agreement, problem: Problem, clock: Clock) -> None:
         with contextlib.ExitStack() as stack:
             try:
                 with clock.paused():
                     self._start(stack)
-                    self._hand_out(method, plan, problem)
+                    self._hand_out(method, agreed, problem)
                 self._iterate(problem, clock)
             except (EOFError, ConnectionError):
                 self._log.seek(0)
@@ -63,12 +63,12 @@ class Team:
         self._wait_for(server)
         self._orders = stack.enter_context(Connection(server.accept()[0].detach()))
 
-    def _hand_out(self, method: Method, plan: Plan, problem: Problem) -> None:
-        self._orders.send((method, plan))
+    def _hand_out(self, method: Method, agreed: Agreement, problem: Problem) -> None:
+        self._orders.send((method, agreed))
         self._orders.send_bytes(parcel(smallest_block(problem)))
         for worker in range(self._workers):
-            held = range(worker, plan.count, self._workers)
-            self._orders.send_bytes(parcel({k: problem.block(k, plan.count) for k in held}))
+            held = range(worker, agreed.count, self._workers)
+            self._orders.send_bytes(parcel({k: problem.block(k, agreed.count) for k in held}))
         self._receive()
 
     def _iterate(self, problem: Problem, clock: Clock) -> None:

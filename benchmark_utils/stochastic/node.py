@@ -17,7 +17,7 @@ from benchmark_utils.stochastic.steps import Steps
 
 
 @dataclasses.dataclass(frozen=True)
-class Plan:
+class Agreement:
     """What all processes agree on beforehand. A round draws `batch` of the `count` blocks."""
 
     count: int
@@ -37,12 +37,12 @@ class Node:
     `part` is the problem or any block of it: all of them have the same start and the same prox.
     """
 
-    def __init__(self, plan: Plan, part: Problem, blocks: dict[int, Problem], network: Network) -> None:
-        self.count, self.batch, self.steps = plan.count, plan.batch, plan.steps
+    def __init__(self, agreed: Agreement, part: Problem, blocks: dict[int, Problem], network: Network) -> None:
+        self.count, self.batch, self.steps = agreed.count, agreed.batch, agreed.steps
         self.x0, self.reg = part.x0.copy(), part.reg
         self.blocks = {k: block.prepare() for k, block in blocks.items()}
         # All processes draw the same numbers, so none need be sent.
-        self.random = np.random.default_rng(plan.seed)
+        self.random = np.random.default_rng(agreed.seed)
         self.network, self._part = network, part
 
     def draw(self) -> list[int]:

@@ -10,7 +10,6 @@ import scipy.io
 import scipy.sparse
 
 from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.data.containers import as_array
 from benchmark_utils.data.files import Loaded, choose_key, listed
 from benchmark_utils.data.formats.hdf5 import read_dataset
 from benchmark_utils.errors import BadInput
@@ -55,8 +54,6 @@ def _from_scipy(stored: Any, fields: list[str]) -> Array:
     if stored.dtype == object:
         return _from_cells(_from_scipy, stored, fields)
     _refuse_fields(fields)
-    if scipy.sparse.issparse(stored):
-        return as_array(stored)
     # The rows of a character matrix are padded to one length.
     return np.char.rstrip(stored) if stored.dtype.kind == "U" else stored
 
@@ -66,7 +63,7 @@ def _from_hdf5(stored: h5py.Dataset | h5py.Group, fields: list[str]) -> Array:
     kind = np.asarray(stored.attrs.get("MATLAB_class", "struct"), dtype=str).item()
     if "MATLAB_sparse" in stored.attrs:
         _refuse_fields(fields)
-        return as_array(_sparse(stored))
+        return _sparse(stored)
     is_object = "MATLAB_object_decode" in stored.attrs or kind in ("categorical", "string", "table", "datetime")
     if is_object or (isinstance(stored, h5py.Group) and kind != "struct"):
         raise BadInput(f"the variable holds a MATLAB {kind}. {_CONVERT}")
