@@ -1,5 +1,6 @@
 """Restore a blurred, noisy picture: a user's own, or one that is simulated."""
 
+import functools
 import math
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from benchmark_utils import srgb
 from benchmark_utils.adapter.dataset import ProblemDataset
+from benchmark_utils.adapter.direct import make_solver
 from benchmark_utils.adapter.parameters import COUNT, SOURCE, between, one_of, optional
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.data.arrays import describe, file_name
@@ -20,6 +22,9 @@ from benchmark_utils.losses import Squared
 from benchmark_utils.operators.blur import Blur
 from benchmark_utils.operators.blur.scene import margins, scene_around
 from benchmark_utils.operators.blur.weight import PictureWeight
+from benchmark_utils.penalties.catalogue import PENALTIES
+from benchmark_utils.posing.validation import Choice, cross_validate
+from benchmark_utils.problem import Problem
 
 _BELL = np.exp(-0.5 * (np.arange(-6, 7) / 2) ** 2)
 BLURS = {"gaussian": np.outer(_BELL, _BELL), "motion": np.eye(9)}
@@ -33,6 +38,13 @@ class Shot(NamedTuple):
     typical: Array
     truth: Array | None
     psf: Array
+
+
+def _default_reg(rule: PictureWeight, problem: Problem) -> float | Choice:
+    if problem.penalty.name in PENALTIES:
+        return rule.reg(problem)
+    # No rule knows a user's penalty. The usual start has seen the pixels that a fold leaves out.
+    return cross_validate(problem.starting_at(np.full(problem.x0.size, problem.x0.mean())), make_solver)
 
 
 class Dataset(ProblemDataset):
@@ -108,7 +120,7 @@ class Dataset(ProblemDataset):
             None if truth is None else shown(truth),
             scene.start,
             weights=scene.weights.ravel(),
-            default_reg=(lambda _: 1e-3) if is_standard else rule.reg,
+            default_reg=(lambda _: 1e-3) if is_standard else functools.partial(_default_reg, rule),
             default_width=None if is_standard else rule.huber_width,
             title=f"Deblurring {name}, {'×'.join(map(str, observed.shape))}, {describe(self.blur, 'given')} blur",
             observed=shown(observed),

@@ -48,11 +48,14 @@ class L1L2(pyproximal.L1):
 
 
 class Wrapped(pyproximal.ProxOperator):
-    """Any function as a prox. Its value is never asked for."""
+    """Any function as a prox. Its value would only be logged."""
 
     def __init__(self, prox: Callable[[Array, float], Array]) -> None:
         super().__init__(None, False)
         self.prox = prox
+
+    def __call__(self, x: Array) -> float:
+        return 0.0
 
 
 class Solver(PeerSolver):

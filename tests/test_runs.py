@@ -177,7 +177,7 @@ def test_the_template_and_the_documented_solvers_converge(tmp_path):
 
 
 def test_the_documented_dataset_and_loss_run(tmp_path):
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/new-problem.md").read_text(), re.DOTALL)
+    code = re.findall(r"```python\n(.*?)```", (ROOT / "docs/new-problem.md").read_text(), re.DOTALL)[-1]
     (tmp_path / "documented.py").write_text(code)
     assert endings(run("-d", tmp_path / "documented.py", "-s", "AMO", "-s", "APGM")) == {
         "AMO": "converged",

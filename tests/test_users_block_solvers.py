@@ -42,8 +42,8 @@ def alone_and_on_ranks(dataset, solver, options, *arguments):
     return one, many
 
 
-def save_example(page, path):
-    path.write_text(re.search(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1])
+def save_example(page, path, index=0):
+    path.write_text(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[index])
     return path
 
 
@@ -56,7 +56,7 @@ def test_the_example_in_the_docs_converges(tmp_path):
 
 
 def test_ef_signprox_on_ranks_with_a_loss_from_the_datasets_own_file(tmp_path):
-    dataset = save_example("new-problem.md", tmp_path / "echo.py")
+    dataset = save_example("new-problem.md", tmp_path / "echo.py", -1)
     _, signs = alone_and_on_ranks(dataset, "EFsignProx", "blocks=5,batch=3", "--max-runs", 25)
     assert_array_equal(signs["objective_bits"], signs["stop_val"] * (3 + 2) * (16 + 64))
 

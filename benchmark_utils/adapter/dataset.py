@@ -77,7 +77,7 @@ class ProblemDataset(Checked, BaseDataset):
         *,
         weights: Array | None = None,
         held_out: Array | None = None,
-        default_reg: Callable[[Problem], float | Choice | None] | None = None,
+        default_reg: Callable[[Problem], float | Choice] | None = None,
         default_width: Callable[[], float] | None = None,
         **context: Any,
     ) -> dict[str, Any]:
@@ -91,8 +91,7 @@ class ProblemDataset(Checked, BaseDataset):
         problem = dataclasses.replace(problem, penalty=self._penalty(problem, default_width))
         problem, reg, path = problem.starting_at(problem.x0), self.reg, None
         if reg is None:
-            choice = default_reg(problem) if default_reg else None
-            choice = cross_validate(problem, make_solver) if choice is None else choice
+            choice = default_reg(problem) if default_reg else cross_validate(problem, make_solver)
             reg, path = choice if isinstance(choice, Choice) else (choice, None)
         if truth is not None:
             truth = as_vector(np.array(truth, complex if design.is_complex else float))[: design.size]

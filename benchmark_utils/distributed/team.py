@@ -27,7 +27,7 @@ from benchmark_utils.stochastic.node import Agreement, Method, smallest_block
 
 
 class Team:
-    """One coordinator and `workers` ranks, which share out the blocks of a agreed."""
+    """One coordinator and `workers` ranks, which share out the blocks."""
 
     def __init__(self, workers: int) -> None:
         self.bits, self._workers = 0, workers

@@ -5,11 +5,8 @@ A star is a pixel with its links: all of them if the grid is isotropic, and othe
 
 import math
 
-import numpy as np
-
-from benchmark_utils.compiler.arrays import Array2D, Vector
-from benchmark_utils.compiler.jit import jit, kernel
-from benchmark_utils.linalg.vectors import dot
+from benchmark_utils.compiler.arrays import Vector
+from benchmark_utils.compiler.jit import inlined, jit
 from benchmark_utils.penalties.grid import Grid
 
 
@@ -19,49 +16,58 @@ def count_components(grid: Grid) -> int:
     return len(grid.sizes) + 1 if grid.isotropic else 2 * len(grid.sizes)
 
 
-@kernel
-def _solve_shifted(gains: Vector, shift: float, b: Array2D, p: Array2D) -> None:
-    """Solve `(D Dᵀ + shift) p = b` for a star's differences `D`. That is `diag(gains²)`, plus one of rank one."""
-    for c in range(b.shape[1]):
-        along, norm = 0.0, 1.0
-        for d in range(len(b)):
-            p[d, c] = 1.0 / (gains[d] ** 2 + shift) if gains[d] else 0.0
-            along, norm = along + p[d, c] * gains[d] * b[d, c], norm + p[d, c] * gains[d] ** 2
-        for d in range(len(b)):
-            p[d, c] *= b[d, c] - gains[d] * along / norm
+@inlined
+def _link(grid: Grid, v: Vector, i: int, axis: int, d: int, c: int, shift: float) -> tuple[float, float, float]:
+    """The gain and difference of a star's link, or zeros, and the inverse of its entry in `gains² + shift`."""
+    if not (grid.links[d, i] and (grid.isotropic or d == axis)):
+        return 0.0, 0.0, 0.0
+    gain, at = grid.gains[d], len(grid.parts) * i + c
+    return gain, gain * (v[at + len(grid.parts) * grid.strides[d]] - v[at]), 1.0 / (gain * gain + shift)
 
 
-@jit
-def _find_dual(gains: Vector, shift: float, limit: float, b: Array2D, p: Array2D, q: Array2D) -> None:
-    """Raise the shift until `‖p‖ ≤ limit`. Newton's step on `1 / ‖p‖`, which is concave in it, never overshoots."""
-    for _ in range(100):
-        _solve_shifted(gains, shift, b, p)
-        squares = dot(p.ravel(), p.ravel())
-        if not math.sqrt(squares) > (1.0 + 1e-14) * limit:
-            return
-        _solve_shifted(gains, shift, p, q)
-        shift += (math.sqrt(squares) / limit - 1.0) * squares / dot(p.ravel(), q.ravel())
+@inlined
+def _pull(grid: Grid, v: Vector, x: Vector, i: int, axis: int, shift: float, moves: bool) -> tuple[float, float]:
+    """For the star's differences `D` and `M = D Dᵀ + shift`, the dual is `p = M⁻¹ D v`. Return `pᵀp` and `pᵀM⁻¹p`.
+
+    `D Dᵀ` is `diag(gains²)` plus `gains gainsᵀ`, so Sherman and Morrison's formula inverts `M`.
+    """
+    squares = curved = 0.0
+    for c in range(len(grid.parts)):
+        along, norm, overlap = 0.0, 1.0, 0.0
+        for d in range(len(grid.sizes)):
+            gain, difference, inverse = _link(grid, v, i, axis, d, c, shift)
+            along, norm = along + inverse * gain * difference, norm + inverse * gain * gain
+        for d in range(len(grid.sizes)):
+            gain, difference, inverse = _link(grid, v, i, axis, d, c, shift)
+            p = inverse * (difference - gain * along / norm)
+            squares, curved, overlap = squares + p * p, curved + inverse * p * p, overlap + inverse * gain * p
+            if moves and gain:
+                x[len(grid.parts) * i + c] += gain * p
+                x[len(grid.parts) * (i + grid.strides[d]) + c] -= gain * p
+        curved -= overlap * overlap / norm
+    return squares, curved
 
 
 @jit
 def prox_of_component(grid: Grid, v: Vector, weight: float, component: int) -> Vector:
-    axes, parts, limit = len(grid.sizes), len(grid.parts), weight * count_components(grid)
-    x, gains = v.copy().reshape(-1, parts), np.empty(axes)
-    b, p, q = np.empty((axes, parts)), np.empty((axes, parts)), np.empty((axes, parts))
-    for i in range(grid.pixels if weight else 0):
-        colour = 0
-        for d in range(axes):
-            index = i // grid.strides[d] % grid.sizes[d]
-            colour += (d + 1) * index
-            gains[d] = grid.gains[d] * grid.links[d, i] * (grid.isotropic or 2 * d + index % 2 == component)
-        if grid.isotropic and colour % (axes + 1) != component:
-            continue
-        for d in range(axes):
-            for c in range(parts):
-                b[d, c] = gains[d] * (x[i + grid.strides[d], c] - x[i, c]) if gains[d] else 0.0
-        _find_dual(gains, grid.huber / limit, limit, b, p, q)
-        for d in range(axes):
-            for c in range(parts if gains[d] else 0):
-                x[i, c] += gains[d] * p[d, c]
-                x[i + grid.strides[d], c] -= gains[d] * p[d, c]
-    return x.reshape(-1)
+    x, limit, (axis, parity) = v.copy(), weight * count_components(grid), divmod(component, 2)
+    for start in range(0, grid.pixels if weight else 0, grid.sizes[0]):
+        if grid.isotropic:
+            first, step = component, len(grid.sizes) + 1
+            for d in range(1, len(grid.sizes)):
+                first = (first - (d + 1) * (start // grid.strides[d] % grid.sizes[d])) % step
+        elif axis == 0:
+            first, step = parity, 2
+        else:
+            first, step = (start // grid.strides[axis] % grid.sizes[axis] % 2 != parity) * grid.sizes[0], 1
+        for i in range(start + first, start + grid.sizes[0], step):
+            # Raise the shift until `‖p‖ ≤ limit`. Newton's step on `1 / ‖p‖` never overshoots; for one link it lands.
+            shift = grid.huber / limit
+            for _ in range(100 if grid.isotropic else 1):
+                squares, curved = _pull(grid, v, x, i, axis, shift, False)
+                excess = math.sqrt(squares) / limit - 1.0
+                shift += excess * squares / curved if excess > 0.0 else 0.0
+                if not excess > 1e-7:
+                    break
+            _pull(grid, v, x, i, axis, shift, True)
+    return x

@@ -7,7 +7,6 @@ import numpy as np
 
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.operators.blur.noise import Spectrum, split_spectrum
-from benchmark_utils.penalties.catalogue import PENALTIES
 from benchmark_utils.penalties.total_variation import TV
 from benchmark_utils.problem import Problem
 
@@ -19,10 +18,8 @@ class PictureWeight:
         self._picture, self._weights, self._psf = picture, weights, psf
         self._gain = float(abs(psf).sum())
 
-    def reg(self, problem: Problem) -> float | None:
-        """None for a user's penalty, of which nothing is known."""
-        if (penalty := problem.penalty.bare).name not in PENALTIES:
-            return None
+    def reg(self, problem: Problem) -> float:
+        penalty = problem.penalty.bare
         if isinstance(penalty, TV):
             reg = self._for_tv() * (1.0 if penalty.name == "tv_iso" else 0.8)
         else:

@@ -24,18 +24,23 @@ from benchmark_utils.compiler.lanes import (
     inverse_root,
     lanes_of,
     larger,
+    load,
     load_first,
     load_pair,
     pair,
     prefetch,
     real,
     same,
+    store,
     store_first,
     store_pair,
+    transpose,
 )
 from benchmark_utils.compiler.threads import count_parts, share, spread
 from benchmark_utils.fourier.panels import Plan, plan_for, transform, turn
 from benchmark_utils.linalg.vectors import add_to, total
+
+_CACHED_PIXELS = 2**16
 
 
 class Mode(enum.IntEnum):
@@ -154,15 +159,18 @@ def _compare(scan: Scan, panel: Array, measured: Measured, start: int, count: in
     singles, doubles, weights, beta, are_intensities = measured
     cost, one, least = same(panel, 0.0), same(panel, 1.0), same(panel, 1e10 * np.finfo(panel.dtype).tiny)
     known, first_weight = count if singles.size else 0, start % max(weights.size, 1)
-    # A frame is read by columns, which the hardware cannot foresee. So the next is fetched meanwhile, in order.
-    following = start + len(scan.down.roots) * (2 * width - count) - (width - count)
+    # A frame is read by columns, which the hardware cannot foresee. So the next is fetched meanwhile, in order,
+    # or of a large one only the next columns.
+    following, step = start + len(scan.down.roots) * (2 * width - count) - (width - count), lanes_of(panel)
+    if len(scan.down.roots) * width > _CACHED_PIXELS:
+        following, step = start + step, width
     for k in range(len(scan.down.roots)):
         if doubles.size:
-            prefetch(doubles, following + k * lanes_of(panel))
-            prefetch(doubles, following + k * lanes_of(panel) + DOUBLES)
+            prefetch(doubles, following + k * step)
+            prefetch(doubles, following + k * step + DOUBLES)
             target = load_first(doubles, start + k * width, count, panel)
         else:
-            prefetch(singles, following + k * lanes_of(panel))
+            prefetch(singles, following + k * step)
             target = load_first(singles, start + k * width, known, panel)
         z = load_pair(re, im, scan.down.shuffled[k])
         weight = load_first(weights, first_weight + k * width, count, panel) if weights.size else one
@@ -214,35 +222,41 @@ def _frames(
 
 
 @kernel
-def _transpose(part: int, parts: int, scan: Scan, x: Vector, fields: Array, back: bool) -> None:
-    """Between `x` and the last of `fields`, or `back` from the sum of the others."""
-    _, _, height, width, count = scan.geometry
-    first, last = share(width, part, parts)
-    for j in range(first, last if back else first):
-        for other in range(1, len(fields) - 1):
-            add_to(fields[0, 0, j], 1.0, fields[other, 0, j])
-            add_to(fields[0, 1, j], 1.0, fields[other, 1, j])
-    re, im = fields[0 if back else -1, 0], fields[0 if back else -1, 1]
-    for lo in range(first, last, 32):
-        for i in range(height):
-            row = x[count * i * width :]
-            for j in range(lo, min(lo + 32, last)):
+def _transpose(part: int, parts: int, scan: Scan, x: Vector, fields: Array, places: Array, back: bool) -> None:
+    """Between `x` and the last of `fields`, or `back` from the sum of the others, a square of lanes at a time."""
+    (_, _, height, width, count), lanes = scan.geometry, lanes_of(fields)
+    field, tile, lines, row = fields[0 if back else -1], scan.work[part, 0], scan.along.natural, count * width
+    first, last = share(-(-row // lanes), part, parts)
+    for other in range(1, len(fields) - 1 if back else 0):
+        for j in range(first * lanes // count, last * lanes // count):
+            for c in range(count):
+                add_to(field[c, j], 1.0, fields[other, c, j])
+    for top in range(0, height, lanes):
+        for left in range(first * lanes, last * lanes, lanes):
+            corner = left // count * fields.shape[3] + top
+            if back:
+                transpose(field, corner, places, tile, 0, lines)
+            for i in range(lanes):
+                at, known = (top + i) * row + left, (row - left) * (top + i < height)
                 if back:
-                    row[count * j + count - 1], row[count * j] = im[j, i], re[j, i]
+                    store_first(x, at, known, load(tile, lines[i]))
                 else:
-                    re[j, i], im[j, i] = row[count * j], row[2 * j + 1] if count == 2 else 0.0
+                    store(tile, lines[i], load_first(x, at, known, tile))
+            if not back:
+                transpose(tile, 0, lines, field, corner, places)
 
 
 @jit
 def _sweep(scan: Scan, measured: Measured, x: Vector, z: Array2D, mode: Mode, costs: Vector, result: Vector) -> None:
-    parts, lanes, (_, _, height, width, _) = len(scan.work), lanes_of(scan.work), scan.geometry
+    parts, lanes, (_, _, height, width, count) = len(scan.work), lanes_of(scan.work), scan.geometry
     # An odd number of lines apart, columns keep out of each other's cache sets.
-    fields = pages.zeros((parts + 1, 2, width, (height // lanes + 2 | 1) * lanes), scan.work.dtype)
+    fields = pages.zeros((parts + 1, 2, width + lanes, (height // lanes + 2 | 1) * lanes), scan.work.dtype)
+    places = np.array([i % count * fields[0, 0].size + i // count * fields.shape[3] for i in range(lanes)])
     if mode != Mode.ADJOINT:
-        spread(_transpose, parts, (scan, x, fields, False))
+        spread(_transpose, parts, (scan, x, fields, places, False))
     spread(_frames, parts, (scan, measured, fields, z, mode, costs))
     if result.size:
-        spread(_transpose, parts, (scan, result, fields, True))
+        spread(_transpose, parts, (scan, result, fields, places, True))
 
 
 @jit
