@@ -51,6 +51,7 @@ class Objective(Checked, BaseObjective):
         "pip::pyproximal>=0.13",
         "pip::pylops",
         "pip::threadpoolctl",
+        "pip::tqdm",
     ]
 
     parameters = {"tol": [1e-8], "budget": [2.0], "max_passes": [None], "max_bits": [None]}

@@ -16,6 +16,7 @@ import scipy.ndimage
 import scipy.optimize
 import scipy.sparse
 import skimage.data
+import skimage.restoration
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -197,10 +198,13 @@ def test_every_kind_of_problem_takes_a_penalty_in_plain_python(dataset, paramete
 
 def test_the_weight_of_a_users_penalty_follows_a_pictures_noise(folder):
     truth = resolve("model.py::truth")
-    observed = scipy.ndimage.convolve(truth, np.ones((3, 3)) / 9) + 0.05 * np.random.default_rng(0).normal(
+    observed = scipy.ndimage.convolve(truth, np.ones((3, 3)) / 9, mode="wrap") + 0.05 * np.random.default_rng(0).normal(
         size=truth.shape
     )
     given = {"observed": observed, "blur": np.ones((3, 3)) / 9, "penalty": "model.py::cosines"}
+    with pytest.raises(ValueError, match=r"(?s)cannot reshape.*open borders, its shape is \(132, 132\)"):
+        solve("deblurring", **given)
+    given["borders"] = "periodic"
     fit = solve("deblurring", **given, tol=1e-4)
     others = [solve("deblurring", **given, reg=factor * fit.reg, tol=1e-4).x for factor in (0.3, 3)]
     assert snr_db(fit.x, truth) > max(snr_db(x, truth) for x in (observed, *others))
@@ -337,19 +341,14 @@ def test_a_sparse_matrix_stays_sparse(tmp_path, rng, file):
     assert_allclose(fit.x, truth, atol=1e-5)
 
 
-@pytest.mark.parametrize("form", [np.asarray, operator])
+@pytest.mark.parametrize("form", [np.asarray, operator, scipy.sparse.csr_array])
 def test_a_volume_is_smoothed_along_every_axis(rng, form):
-    # Too few measurements for the layers one by one.
-    truth = np.tile(1.0 * (rng.random((7, 8)) < 0.4), (12, 1, 1))
-    matrix = rng.normal(size=(400, truth.size))
-    given = {
-        "matrix": form(matrix),
-        "observed": matrix @ truth.ravel() + 0.05 * rng.normal(size=400),
-        "model": "linear",
-    }
-    volume, layers = solve("measurements", **given, height=7, width=8), solve("measurements", **given, width=8)
-    assert volume.x.shape == truth.shape and volume.status == "converged"
-    assert snr_db(volume.x, truth) > 35 > 15 > snr_db(layers.x.ravel(), truth.ravel())
+    noisy = rng.normal(size=(4, 5, 6))
+    rotation = np.linalg.qr(rng.normal(size=(120, 120)))[0]
+    given = {"matrix": form(rotation), "observed": rotation @ noisy.ravel(), "model": "linear", "penalty": "tv_iso"}
+    fit = solve("measurements", **given, height=5, width=6, reg=0.3, tol=1e-6)
+    assert fit.status == "converged"
+    assert_allclose(fit.x, skimage.restoration.denoise_tv_chambolle(noisy, 0.3, eps=0, max_num_iter=3000), atol=2e-3)
 
 
 def test_a_pylops_operator_brings_its_shape_and_takes_a_picture(rng):

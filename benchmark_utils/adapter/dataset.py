@@ -108,7 +108,7 @@ class ProblemDataset(Checked, BaseDataset):
         if self.penalty == "huber_tv" and self.reg is None and not self.huber_width:
             parameters["huber_width"] = default_width() if default_width else huber_width_for(rough_answer(problem))
         if not (isinstance(self.penalty, str) and self.penalty in PENALTIES):
-            penalty = users_penalty(self.penalty, design.size, design.is_complex)
+            penalty = users_penalty(self.penalty, design.shape, design.is_complex)
         else:
             penalty = make_penalty(self.penalty, design.shape, design.size, parameters | {"axes": design.axes})
         if self.positive or design.unknowns > design.size:

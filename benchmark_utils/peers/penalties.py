@@ -50,7 +50,8 @@ class NumpyPenalty:
         """It overwrites `v`. The weight is one number, or one for each pixel. TV takes `inner` steps."""
         if not self.is_known:
             self._dual = np.zeros(self._penalty.dual_size) if self._dual is None else self._dual
-            return self._penalty.prox(v, float(weight), Accuracy(as_vector(v), 0.0, inner), self._dual)
+            accuracy = Accuracy(as_vector(v), 0.0, inner)
+            return self._penalty.prox(v, float(weight), accuracy, self._dual).astype(v.dtype, copy=False)
         image = self.shaped(v)
         if self._grid is not None and np.any(weight):
             image[:] = self._denoise(image, weight, inner)

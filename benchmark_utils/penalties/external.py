@@ -68,11 +68,16 @@ class ExternalPenalty(Penalty):
         return call_method(self.user, "prox", (v, weight))
 
 
-def users_penalty(source: Any, size: int, is_complex: bool) -> Penalty:
+def users_penalty(source: Any, shape: tuple[int, ...], is_complex: bool) -> Penalty:
     """A compiled one serves as it is. Any other is tried once, so that its mistakes show before the run."""
     if isinstance(given := resolve(source), Penalty):
         return given
-    user = UserPenalty(source, name := describe(source, "penalty"), size, is_complex)
-    if not np.isfinite(user.response(np.random.default_rng(0))).all():
+    user = UserPenalty(source, name := describe(source, "penalty"), (1 + is_complex) * math.prod(shape), is_complex)
+    try:
+        response = user.response(np.random.default_rng(0))
+    except Exception as error:
+        error.add_note(f"The penalty gets the unknown, flattened. With any open borders, its shape is {shape}.")
+        raise
+    if not np.isfinite(response).all():
         raise BadInput(f"{name}: its value or its prox is NaN or infinite at a random vector.")
     return ExternalPenalty(user=user)

@@ -225,7 +225,7 @@ def _frames(
 def _transpose(part: int, parts: int, scan: Scan, x: Vector, fields: Array, places: Array, back: bool) -> None:
     """Between `x` and the last of `fields`, or `back` from the sum of the others, a square of lanes at a time."""
     (_, _, height, width, count), lanes = scan.geometry, lanes_of(fields)
-    field, tile, lines, row = fields[0 if back else -1], scan.work[part, 0], scan.along.natural, count * width
+    field, tile, lines, row = fields[0 if back else -1], scan.work[part, -1], scan.along.natural, count * width
     first, last = share(-(-row // lanes), part, parts)
     for other in range(1, len(fields) - 1 if back else 0):
         for j in range(first * lanes // count, last * lanes // count):
