@@ -129,7 +129,7 @@ class Dataset(ProblemDataset):
     def _simulate(self, is_srgb: bool) -> Shot:
         image = sized_image(self.image, self.size, "image", is_srgb)
         psf = self._load_blur(image.shape)
-        blurred = predict(Blur(psf, image.shape, range(len(image))), image).reshape(image.shape)
+        blurred = predict(Blur(psf, image.shape), image).reshape(image.shape)
         frame = tuple(slice(before, -after or None) for before, after in margins(psf)) if self.is_open else ...
         generators = self.random_generator(), np.random.default_rng(0)
         observed, typical = (with_noise(blurred[frame], self.snr_db, generator) for generator in generators)

@@ -46,10 +46,8 @@ class Solver(PeerSolver):
         kernel, X = np.zeros((Y.shape[1], X.shape[1])), X[:, live]
         penalty = penalties.L1_plus_L2(self.problem.reg, table.l1_ratio, self.problem.is_positive)
         if self.gram:
-            method, datafit = (
-                solvers.GramCD(iterations, use_acc=True, greedy_cd=False, tol=0, fit_intercept=False),
-                None,
-            )
+            method = solvers.GramCD(iterations, use_acc=True, greedy_cd=False, tol=0, fit_intercept=False)
+            datafit = None
         else:
             method = solvers.AndersonCD(iterations, tol=0, fit_intercept=False)
             X, datafit = np.asfortranarray(X), datafits.Quadratic()

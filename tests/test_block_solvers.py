@@ -13,8 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import Lasso
 
 from benchmark_utils.distributed.failure import portable, raise_if_failure
-from benchmark_utils.stochastic.messages import count_bits, detached
-from benchmark_utils.stochastic.network import Hub
+from benchmark_utils.stochastic.network import Hub, count_bits, detached
 from benchmark_utils.stochastic.node import Agreement, Node
 from benchmark_utils.stochastic.steps import Steps
 from tests.helpers import final, iterates, make_solver, optimum, pose, trace

@@ -42,7 +42,7 @@ def test_a_blur_of_any_size_matches_scipy(height, width, rows, columns):
     expected = sum(
         psf[i, j] * np.roll(image, (i - rows // 2, j - columns // 2), (0, 1)) for i, j in np.ndindex(psf.shape)
     )
-    assert_allclose(predict(Blur(psf, image.shape, range(height)), image)[0], expected.ravel())
+    assert_allclose(predict(Blur(psf, image.shape), image)[0], expected.ravel())
 
 
 @pytest.mark.parametrize("scale", [1.0, 4000.0])

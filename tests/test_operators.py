@@ -33,7 +33,7 @@ def designs(rng):
         Convolution(rng.normal(size=(2, 1, 900)), 70, 900, outputs=3, shift=-4),
         Matrix(rng.normal(size=(1, 21, 12)), (3, 4)),
         Matrix(rng.normal(size=(2, 19, 7)), (7,)),
-        Blur(rng.random((3, 4)), (9, 7), range(9)),
+        Blur(rng.random((3, 4)), (9, 7)),
         CodedDiffraction(rng.normal(size=(3, 5, 6)) + 1j * rng.normal(size=(3, 5, 6))),
     ]
 
@@ -77,7 +77,7 @@ def test_adjoints_blocks_and_the_numpy_forms_agree(rng, index):
     assert_allclose(design.prepare().adjoint(r), r.ravel() @ matrix, atol=1e-10)
 
     z = predict(design, x)
-    parts = [design.block(k, 3, z) for k in range(3)]
+    parts = [design.block(k, 3, z) for k in range(3)] if design.has_blocks else [(design, z)]
     assert sum(targets.size for _, targets in parts) == z.size
     for part, targets in parts:
         assert_allclose(predict(part, x), targets, atol=1e-10)
@@ -93,7 +93,7 @@ def test_adjoints_blocks_and_the_numpy_forms_agree(rng, index):
 @pytest.mark.parametrize("shape", [(8, 11), (260, 301)])
 def test_blur_and_diffraction_match_scipy(rng, shape):
     image, psf, masks = rng.random(shape), rng.random((5, 3)), np.exp(1j * rng.normal(size=(2, *shape)))
-    blurred = predict(Blur(psf, shape, range(shape[0])), image).reshape(shape)
+    blurred = predict(Blur(psf, shape), image).reshape(shape)
     assert_allclose(blurred, scipy.ndimage.convolve(image, psf, mode="wrap"))
     z = predict(CodedDiffraction(masks), image)
     assert_allclose(z[0] + 1j * z[1], np.fft.fft2(masks * image, norm="ortho").ravel(), atol=1e-12)

@@ -1,5 +1,6 @@
 """Standing between the runs that benchopt lists and its cache, which it offers no hook for."""
 
+import collections
 import pkgutil
 import threading
 from collections.abc import Iterable, Iterator
@@ -7,9 +8,9 @@ from typing import Any
 
 from benchopt import parallel_backends
 
+from benchmark_utils.adapter.names import family
 from benchmark_utils.adapter.plain import adopt
 from benchmark_utils.adapter.preflight import names_solvers
-from benchmark_utils.adapter.skips import fold_skips
 from benchmark_utils.compiler.sources import imported_by, source_hash
 
 # These entries of a run's `meta` are docstrings. All of `meta` is part of the cache's key.
@@ -58,3 +59,16 @@ def _is_outdated_skip(run: Any, job: dict[str, Any]) -> bool:
     objective = job["objective"]
     objective._set_dataset(job["dataset"])
     return not job["solver"].skip(objective.problem)[0]
+
+
+def fold_skips(outcomes: Iterable[tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
+    """Most solvers suit only some problems, and benchopt would print two lines for each pair."""
+    skipped: dict[tuple[str, str], set[str]] = collections.defaultdict(set)
+    for outcome in outcomes:
+        _, (dataset, _, solver), status, reason, _ = outcome
+        if status == "skip" and reason:
+            skipped[family(dataset), reason].add(solver)
+        else:
+            yield outcome
+    for (dataset, reason), solvers in skipped.items():
+        print(f"Skipped on {dataset} ({reason}): {', '.join(sorted(solvers))}")

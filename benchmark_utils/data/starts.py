@@ -19,10 +19,8 @@ def start(
 ) -> Vector:
     """A direction, scaled so that its intensities add up to the measured ones."""
     is_seen = np.ones(intensities.size, bool) if weights is None else weights > 0
-    positive, flat = (
-        np.maximum(intensities.ravel(), 0.0) * is_seen,
-        np.ones(design.shape, complex if design.is_complex else float),
-    )
+    positive = np.maximum(intensities.ravel(), 0.0) * is_seen
+    flat = np.ones(design.shape, complex if design.is_complex else float)
     direction = as_vector(flat) if init == "flat" else generator.standard_normal(design.unknowns)
     if init == "spectral" and flat.size > 1 and positive.any():
         direction = _spectral(design, positive, is_seen, direction)

@@ -38,12 +38,17 @@ def resolve(source: Any) -> Any:
 
 @functools.cache
 def _run(path: Path, code: bytes) -> ModuleType:
-    """Once for each version of the file, so that all its names agree. It may import the files beside it."""
-    module = ModuleType(f"user_files.{digest([str(path)])}")
-    module.__file__, sys.modules[module.__name__] = str(path), module
+    """Once for each version of the file, so that all its names agree."""
+    return run_file(path, f"user_files.{digest([str(path)])}")
+
+
+def run_file(path: Path, name: str) -> ModuleType:
+    """As the module `name`, which may import the files beside it. Unlike `import`, this writes no bytecode."""
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(path)
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
-    exec(compile(code, path, "exec"), vars(module))
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
     return module
 
 

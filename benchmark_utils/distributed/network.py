@@ -8,8 +8,7 @@ from typing import Any
 
 from benchmark_utils.distributed.failure import raise_if_failure
 from benchmark_utils.distributed.transport import WORLD, receive, send
-from benchmark_utils.stochastic.messages import Message
-from benchmark_utils.stochastic.network import Combine, Hub
+from benchmark_utils.stochastic.network import Combine, Hub, Message
 
 WORKERS = range(1, WORLD.size)
 

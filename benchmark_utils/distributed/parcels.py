@@ -1,12 +1,14 @@
 """Pickling a problem whose loss, penalty or operator is defined in a dataset's own file."""
 
-import importlib.util
 import inspect
 import io
 import operator
 import pickle
 import sys
+from pathlib import Path
 from typing import Any
+
+from benchmark_utils.data.user_code import run_file
 
 
 class _Pickler(pickle.Pickler):
@@ -19,9 +21,7 @@ class _Pickler(pickle.Pickler):
 
 def _class_in_file(path: str, module: str, name: str) -> type:
     if module not in sys.modules:
-        spec: Any = importlib.util.spec_from_file_location(module, path)
-        sys.modules[module] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(sys.modules[module])
+        run_file(Path(path), module)
     return operator.attrgetter(name)(sys.modules[module])
 
 

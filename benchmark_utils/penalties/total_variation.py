@@ -72,10 +72,8 @@ class TV(Penalty):
         # Beyond the width, the cost does not curve along the difference itself.
         along = inner_products(u, change, len(self.grid.parts))
         for i in range(factors.size):
-            along[i], factors[i] = (
-                along[i] / factors[i] ** 2 if factors[i] > width else 0.0,
-                1.0 / max(factors[i], width),
-            )
+            along[i] = along[i] / factors[i] ** 2 if factors[i] > width else 0.0
+            factors[i] = 1.0 / max(factors[i], width)
         add_to(change, -1.0, stretched(u, along, len(self.grid.parts)))
         keep_links(self.grid, factors, 0.0)
         return self.K_adjoint(stretched(change, factors, len(self.grid.parts)))

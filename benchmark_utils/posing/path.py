@@ -70,8 +70,8 @@ class Path:
         # The share of a fold's training data that its unknowns cannot take up.
         counted = problem.design.output_shape[1] if problem.weights is None else np.count_nonzero(problem.weights)
         self._spare = 1 - problem.x0.size / len(problem.loss.targets) / (counted * (1 - folds[0].share))
-        # Measurements with none to spare leave no residual by which to tell their noise.
-        self.may_be_exact = problem.is_convex and not problem.design.is_kernel and self._spare < 0.15
+        # Measurements with none to spare leave no residual by which to tell their noise. Far fewer never fix `x`.
+        self.may_be_exact = problem.is_convex and not problem.design.is_kernel and -0.4 < self._spare < 0.15
         self._at_start = self._unexplained([fold.held_out.value(problem.x0) for fold in folds])
 
     @property

@@ -11,8 +11,7 @@ import numpy as np
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.model import Model
 from benchmark_utils.problem import Problem
-from benchmark_utils.stochastic.messages import Message, detached
-from benchmark_utils.stochastic.network import Combine, Network
+from benchmark_utils.stochastic.network import Combine, Message, Network, detached
 from benchmark_utils.stochastic.steps import Steps
 
 

@@ -60,11 +60,9 @@ class NoiseSampling:
 
     def gaps(self, x: Vector, drawn: list[int], gamma: float, length: float) -> Gaps:
         exact = _gap(self._f, x, gamma)
-        self._rounds, self._l1, self._l2 = (
-            self._rounds + 1,
-            self._l1 + np.abs(exact).sum(),
-            self._l2 + dot(exact, exact),
-        )
+        self._rounds += 1
+        self._l1 += np.abs(exact).sum()
+        self._l2 += dot(exact, exact)
         for k in drawn:
             noise = self._generator.standard_normal(x.size) * (self._generator.random(x.size) < self._density)
             yield k, combination(1.0, exact, -length * self._sigma, noise)

@@ -11,7 +11,6 @@ from benchmark_utils.compiler import pages
 from benchmark_utils.compiler.arrays import Array, Array2D, Vector, as_vector
 from benchmark_utils.compiler.jit import jit
 from benchmark_utils.compiler.lanes import aligned_empty
-from benchmark_utils.compiler.threads import share
 from benchmark_utils.fourier.images import (
     Plane,
     Spectra,
@@ -21,7 +20,6 @@ from benchmark_utils.fourier.images import (
     spectrum_shape,
     write_spectrum,
 )
-from benchmark_utils.linalg.vectors import assign, copy_window
 from benchmark_utils.operators.base import Design, Operator, Products, stencil_of
 from benchmark_utils.penalties.base import Penalty
 from benchmark_utils.problem import Problem
@@ -29,7 +27,7 @@ from benchmark_utils.problem import Problem
 
 @dataclasses.dataclass(frozen=True)
 class Blur(Design):
-    """The blur `psf` is centred on its entry `shape // 2`. Only the image's `rows` are predicted.
+    """The blur `psf` is centred on its entry `shape // 2`.
 
     With open borders the image is a larger scene, of which users see the `frame`. With `is_srgb` the
     unknowns are linear light, which users see encoded.
@@ -37,7 +35,6 @@ class Blur(Design):
 
     psf: Array
     image_shape: tuple[int, int]
-    rows: range
     frame: tuple[slice, slice] = (slice(None), slice(None))
     is_srgb: bool = False
     kind = "blur"
@@ -48,11 +45,7 @@ class Blur(Design):
 
     @property
     def output_shape(self) -> tuple[int, int]:
-        return 1, len(self.rows) * self.image_shape[1]
-
-    @property
-    def max_blocks(self) -> int:
-        return len(self.rows)
+        return 1, self.size
 
     def solution(self, x: Vector) -> dict[str, Array]:
         light = x.reshape(self.shape)[self.frame]
@@ -77,19 +70,7 @@ class Blur(Design):
         plane = plane_for(self.shape, np.float64)
         response = aligned_empty(spectrum_shape(plane), np.float64)
         write_spectrum(plane, self.impulse_response().ravel(), response)
-        return Filter(
-            plane=plane,
-            response=response,
-            start=self.rows.start * self.shape[1],
-            image=np.empty(self.size),
-            is_whole=len(self.rows) == self.shape[0],
-            power=np.empty((0, 0, 0, 0)),
-            stencil=np.empty((0, 0, 0, 0)),
-        )
-
-    def block(self, index: int, count: int, targets: Array2D) -> tuple[Design, Array2D]:
-        (lo, hi), width = share(len(self.rows), index, count), self.image_shape[1]
-        return dataclasses.replace(self, rows=self.rows[lo:hi]), targets[:, lo * width : hi * width]
+        return Filter(plane=plane, response=response, power=np.empty((0, 0, 0, 0)), stencil=np.empty((0, 0, 0, 0)))
 
     def in_numpy(self, dtype: Any) -> Products:
         response, shape = scipy.fft.rfft2(self.impulse_response(dtype)), self.shape
@@ -115,27 +96,18 @@ class Filter(Operator):
 
     plane: Plane
     response: Array
-    start: int
-    image: Vector
-    is_whole: bool
     power: Array
     stencil: Array
 
     def forward(self, x: Vector, z: Array2D) -> None:
-        filter_image(self.plane, x, z[0] if self.is_whole else self.image, self.response, False)
-        if not self.is_whole:
-            assign(z[0], self.image[self.start :])
+        filter_image(self.plane, x, z[0], self.response, False)
 
     def adjoint(self, z: Array2D) -> Vector:
-        x = pages.empty(self.image.size)
-        if not self.is_whole:
-            copy_window(self.image, z[0], -self.start)
-        filter_image(self.plane, z[0] if self.is_whole else self.image, x, self.response, True)
+        x = pages.empty(z.size)
+        filter_image(self.plane, z[0], x, self.response, True)
         return x
 
     def solve_normal(self, penalty: Penalty, b: Vector, rho: float) -> Vector:
-        if not self.is_whole:
-            return np.empty(0)
         x = np.zeros(b.size)
         if not self.stencil.size:
             whole = np.empty_like(self.response)

@@ -116,7 +116,7 @@ def _ways(kept: Array, earlier: Array) -> tuple[float, float]:
 
 def applies_to(problem: Problem) -> bool:
     design, is_plain = problem.design, problem.weights is None and problem.weight == 1 and problem.loss.is_quadratic
-    is_picture = isinstance(design, Blur) and len(design.rows) == design.shape[0] and min(design.shape) > 1
+    is_picture = isinstance(design, Blur) and min(design.shape) > 1
     return is_plain and is_picture and type(problem.penalty) is TV and problem.reg > 0
 
 
@@ -138,8 +138,6 @@ def fused_admm(problem: Problem) -> Iterator[Array]:
             # Rounding would now be much of each step.
             if is_narrow and primal < 2e-6 * k * size:
                 narrow, state, is_narrow = state.images, _prepare(problem, state.images.x, np.float64), False
-                state.images.rest[:], state.images.kept[:] = (
-                    narrow.rest[:, :, : state.images.rest.shape[2]],
-                    narrow.kept,
-                )
+                state.images.rest[:] = narrow.rest[:, :, : state.images.rest.shape[2]]
+                state.images.kept[:] = narrow.kept
         snapshot = state.images.kept.copy() if keeps else snapshot

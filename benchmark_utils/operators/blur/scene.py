@@ -33,7 +33,7 @@ def scene_around(observed: Array, weights: Array, psf: Array, is_open: bool, is_
     # A blur that all but removes the mean leaves a picture which is no guess at the scene.
     gain = 1 / psf.sum() if abs(psf.sum()) > 0.1 * abs(psf).sum() else 0.0
     start = np.pad(gain * filled(observed, weights > 0), padding, "edge")
-    design = Blur(psf, start.shape, range(len(start)), (frame[0], frame[1]), is_srgb)
+    design = Blur(psf, start.shape, (frame[0], frame[1]), is_srgb)
     return Scene(design, np.pad(observed, padding), np.pad(weights, padding), start)
 
 

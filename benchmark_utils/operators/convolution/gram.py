@@ -57,13 +57,11 @@ def plan(design: "Convolution", weights: Array | None, horizon: float) -> GramPl
         )
         plans.append(GramPlan(False, set_up + 150_000 + 2 * product, product))
     horizon = min(horizon, 1e9)
-    best = min(plans, key=lambda way: way.set_up + horizon / 2 * way.product, default=None)
-    is_wanted = best and horizon == 1e9 and best.is_dense
-    return (
-        best
-        if best and (is_wanted or best.set_up + horizon / 2 * best.product < horizon * design.nanoseconds)
-        else None
-    )
+    if not plans:
+        return None
+    best = min(plans, key=lambda way: way.set_up + horizon / 2 * way.product)
+    is_cheaper = best.set_up + horizon / 2 * best.product < horizon * design.nanoseconds
+    return best if is_cheaper or (horizon == 1e9 and best.is_dense) else None
 
 
 class Sums(NamedTuple):

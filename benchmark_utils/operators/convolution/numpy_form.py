@@ -50,9 +50,8 @@ def products(design: "Convolution", dtype: Any) -> Products:
             w * spectra if channels == 1 else (np.ascontiguousarray(w.transpose(2, 0, 1)) @ spectra).transpose(1, 2, 0)
         )
         z = scipy.fft.irfft(mixed, length)[..., taps - 1 :].reshape(outputs, signals, -1)[..., :samples]
-        return (
-            z.reshape(outputs, -1) + design.bias_scale * x[size:, None] if design.intercept else z.reshape(outputs, -1)
-        )
+        z = z.reshape(outputs, -1)
+        return z + design.bias_scale * x[size:, None] if design.intercept else z
 
     def adjoint(z: Array) -> Array:
         residuals[..., :samples] = z.reshape(outputs, signals, samples)

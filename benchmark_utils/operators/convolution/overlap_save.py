@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import rocket_fft
 
 from benchmark_utils.compiler.arrays import Array, Array2D, Vector
 from benchmark_utils.compiler.jit import inlined, jit, kernel
@@ -22,7 +23,6 @@ from benchmark_utils.compiler.lanes import (
 from benchmark_utils.compiler.threads import count_parts, share, spread
 from benchmark_utils.linalg.vectors import add_to, assign, copy_window, fill, scaled
 from benchmark_utils.operators.base import Operator
-from benchmark_utils.operators.convolution.fft import irfft_rows, rfft_rows
 
 
 class Blocks(NamedTuple):
@@ -38,6 +38,17 @@ class Blocks(NamedTuple):
     channels: int
     # The frequencies of a block, rounded up to whole registers.
     width: int
+
+
+@jit
+def _rfft_rows(values: Array, spectra: Array, conjugate: bool) -> None:
+    """Not normalised. A `conjugate` spectrum turns products into correlations. Its rows may be longer than needed."""
+    rocket_fft.r2c(values, spectra[:, : values.shape[1] // 2 + 1], np.ones(1, np.int64), not conjugate, 1.0, 1)
+
+
+@jit
+def _irfft_rows(spectra: Array, values: Array, conjugate: bool) -> None:
+    rocket_fft.c2r(spectra[:, : values.shape[1] // 2 + 1], values, np.ones(1, np.int64), conjugate, 1.0, 1)
 
 
 @kernel
@@ -123,7 +134,7 @@ def _transform_signals(part: int, parts: int, signals: Array, shift: int, blocks
                 block, d = divmod(start + i, blocks.channels)
                 m, position = divmod(batch * blocks.batch + block, blocks.per_signal)
                 copy_window(windows[i], signals[m, d], (position + 1) * blocks.hop + shift - blocks.length)
-            rfft_rows(windows[:count], transforms[:count], False)
+            _rfft_rows(windows[:count], transforms[:count], False)
             _interleave(spectra[batch], start, transforms[:count])
 
 
@@ -142,7 +153,7 @@ def _filter(part: int, parts: int, spectra: Array, blocks: Blocks, responses: Ar
         count = min(blocks.batch, blocks.total - start)
         rows = count * outputs
         _mix(products[:rows], spectra[batch], responses, count, channels, channels, 1, False)
-        irfft_rows(products[:rows], windows[:rows], False)
+        _irfft_rows(products[:rows], windows[:rows], False)
         for row in range(rows):
             lo, hi = _outputs_of(start + row // outputs, blocks)
             assign(z[row % outputs, lo:hi], windows[row, blocks.length - blocks.hop :])
@@ -159,7 +170,7 @@ def _correlate(part: int, parts: int, spectra: Array, blocks: Blocks, z: Array2D
         for row in range(count * outputs):
             lo, hi = _outputs_of(start + row // outputs, blocks)
             copy_window(windows[row], z[row % outputs, lo:hi], blocks.hop - blocks.length)
-        rfft_rows(windows[: count * outputs], transforms[: count * outputs], True)
+        _rfft_rows(windows[: count * outputs], transforms[: count * outputs], True)
         _mix(sums[part], spectra[batch], transforms, channels, 1, count, channels, batch > first)
 
 
@@ -186,10 +197,8 @@ class OverlapSave(Operator):
         per_signal = -(-samples // hop)
         total = len(signals) * per_signal
         batch = min(total, max(8192 // (length * outputs) // 4 * 4, 8 if channels > 4 else 4))
-        blocks, batches = (
-            Blocks(length, hop, samples, per_signal, total, batch, channels, tiles * COMPLEXES),
-            -(-total // batch),
-        )
+        blocks = Blocks(length, hop, samples, per_signal, total, batch, channels, tiles * COMPLEXES)
+        batches = -(-total // batch)
         parts = count_parts(total * length * outputs * (1.0 + 0.2 * channels), batches // 2)
         spectra = aligned_empty((batches, tiles, batch * channels, COMPLEXES), complex)
         _store_spectra(parts, signals, shift, blocks, spectra)
@@ -204,7 +213,7 @@ class OverlapSave(Operator):
         for row in range(len(kernels)):
             lo, hi = _taps_of(row, len(z), blocks)
             assign(kernels[row, : hi - lo], taps[lo:hi])
-        rfft_rows(kernels, self.sums[0], False)
+        _rfft_rows(kernels, self.sums[0], False)
         spread(_filter, len(self.sums), (self.spectra, blocks, self.sums[0], z))
 
     def adjoint(self, z: Array2D) -> Vector:
@@ -212,7 +221,7 @@ class OverlapSave(Operator):
         spread(_correlate, len(sums), (self.spectra, blocks, z, sums))
         for part in range(1, len(sums)):
             add_to(sums[0].ravel(), 1.0, sums[part].ravel())
-        irfft_rows(sums[0], self.lags, True)
+        _irfft_rows(sums[0], self.lags, True)
         x = np.empty(len(self.lags) * (blocks.length - blocks.hop + 1))
         for row in range(len(self.lags)):
             lo, hi = _taps_of(row, len(z), blocks)

@@ -11,7 +11,8 @@ from benchmark_utils.compiler.jit import jit, kernel
 from benchmark_utils.compiler.lanes import DOUBLES, prefetch, transpose
 from benchmark_utils.fourier.panels import Plan
 from benchmark_utils.linalg.vectors import fill
-from benchmark_utils.operators.convolution.correlation.rows import Data, read_inputs, read_row, zeros
+
+from .rows import Data, read_inputs, read_row, zeros
 
 
 @jit

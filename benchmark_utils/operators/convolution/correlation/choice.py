@@ -7,12 +7,13 @@ from benchmark_utils.compiler.arrays import Array, Array2D, Vector
 from benchmark_utils.compiler.jit import jit
 from benchmark_utils.compiler.lanes import DOUBLES
 from benchmark_utils.compiler.threads import count_parts
-from benchmark_utils.operators.convolution.correlation.blocks import count_pairs
-from benchmark_utils.operators.convolution.correlation.direct import TILE, directly
-from benchmark_utils.operators.convolution.correlation.few_rows import by_blocks
-from benchmark_utils.operators.convolution.correlation.many_rows import by_rows
-from benchmark_utils.operators.convolution.correlation.rows import Data
-from benchmark_utils.operators.convolution.correlation.short import MOST_TAPS, by_pieces
+
+from .blocks import count_pairs
+from .direct import TILE, directly
+from .few_rows import by_blocks
+from .many_rows import by_rows
+from .rows import Data
+from .short import MOST_TAPS, by_pieces
 
 if TYPE_CHECKING:
     from benchmark_utils.operators.convolution import Convolution
@@ -35,10 +36,8 @@ def cheapest_way(rows: int, channels: int, taps: int, signals: int, samples: int
     for exponent in range(6, int(math.log2(samples + taps)) + 3):
         length = 1 << exponent
         if length > taps:
-            pairs, each = (
-                count_pairs(signals, samples, taps, length),
-                0.3 + 0.06 * exponent * min(1 + length / 4096, 1.5),
-            )
+            pairs = count_pairs(signals, samples, taps, length)
+            each = 0.3 + 0.06 * exponent * min(1 + length / 4096, 1.5)
             block, ends = 30 + each * length, 30 * length + 2 * each * length * lanes * channels
             cost = ends + 2 * pairs * (block * (lanes + channels) + 0.135 * length * lanes * channels)
             best = _cheaper(best, (cost, MANY_ROWS, length))

@@ -4,14 +4,8 @@ from benchmark_utils.compiler.arrays import Array, Array2D, Vector
 from benchmark_utils.compiler.jit import jit, kernel
 from benchmark_utils.compiler.threads import share, spread
 from benchmark_utils.linalg.lagged import add_lagged_products
-from benchmark_utils.operators.convolution.correlation.rows import (
-    Data,
-    added_up,
-    read_inputs,
-    read_row,
-    room_for_sums,
-    zeros,
-)
+
+from .rows import Data, added_up, read_inputs, read_row, room_for_sums, zeros
 
 TILE = 504
 

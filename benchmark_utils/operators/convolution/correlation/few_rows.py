@@ -8,15 +8,9 @@ from benchmark_utils.compiler.lanes import DOUBLES, across, aligned_zeros, conju
 from benchmark_utils.compiler.threads import count_parts, share, spread
 from benchmark_utils.fourier.panels import Plan, plan_for, transform
 from benchmark_utils.linalg.vectors import fill
-from benchmark_utils.operators.convolution.correlation.blocks import (
-    count_pairs,
-    into_panel,
-    lines_for,
-    locate,
-    read_block_of_inputs,
-    read_block_of_row,
-)
-from benchmark_utils.operators.convolution.correlation.rows import Data, added_up, room_for_sums
+
+from .blocks import count_pairs, into_panel, lines_for, locate, read_block_of_inputs, read_block_of_row
+from .rows import Data, added_up, room_for_sums
 
 
 @kernel

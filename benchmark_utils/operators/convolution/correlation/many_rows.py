@@ -10,15 +10,9 @@ from benchmark_utils.compiler.lanes import DOUBLES, aligned_empty, imaginary, lo
 from benchmark_utils.compiler.threads import count_parts, share, spread
 from benchmark_utils.fourier.panels import Plan, plan_for, transform
 from benchmark_utils.linalg.vectors import fill
-from benchmark_utils.operators.convolution.correlation.blocks import (
-    count_pairs,
-    into_panel,
-    lines_for,
-    locate,
-    read_block_of_inputs,
-    read_block_of_row,
-)
-from benchmark_utils.operators.convolution.correlation.rows import Data, added_up, room_for_sums, zeros
+
+from .blocks import count_pairs, into_panel, lines_for, locate, read_block_of_inputs, read_block_of_row
+from .rows import Data, added_up, room_for_sums, zeros
 
 # Pairs of blocks mixed at a time.
 _BATCH = 8
@@ -58,10 +52,8 @@ def _mix(panels: Array2D, spectra: Vector, places: Array, sums: Array2D) -> None
                 y, next_y = load_pair(re, im, k * stride + at), load_pair(re, im, k * stride + next_at)
                 i, j = first[k] + at, second[k] + at
                 p, q = _plus_product(p, y, spectra, i), _plus_product(q, y, spectra, j)
-                r, s = (
-                    _plus_product(r, next_y, spectra, i + 2 * DOUBLES),
-                    _plus_product(s, next_y, spectra, j + 2 * DOUBLES),
-                )
+                r = _plus_product(r, next_y, spectra, i + 2 * DOUBLES)
+                s = _plus_product(s, next_y, spectra, j + 2 * DOUBLES)
             store_pair(one, one[DOUBLES:], at, p)
             store_pair(other, other[DOUBLES:], at, q)
             store_pair(one, one[DOUBLES:], next_at, r)
@@ -94,15 +86,8 @@ def _correlate_groups(
                     place = locate(data, length, 2 * (start + k) + side)
                     for lane in range(lanes):
                         read_block_of_row(data, top + lane, length, place, lines[lane], totals[piece, top + lane])
-                    into_panel(
-                        plan,
-                        lines,
-                        offsets,
-                        side,
-                        panels[k],
-                        data.targets[top : top + lanes],
-                        place[0] * data.samples + place[1] + place[2],
-                    )
+                    following = place[0] * data.samples + place[1] + place[2]
+                    into_panel(plan, lines, offsets, side, panels[k], data.targets[top : top + lanes], following)
                 transform(plan, panels[k], lines[0], False)
                 for d in range(channels):
                     index, lane = divmod((start + k) * channels + d, DOUBLES)

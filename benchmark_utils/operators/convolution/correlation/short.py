@@ -12,14 +12,8 @@ from benchmark_utils.compiler.lanes import DOUBLES, across, load, same, store
 from benchmark_utils.compiler.threads import share, spread
 from benchmark_utils.linalg.lagged import add_products_by_lane
 from benchmark_utils.linalg.vectors import fill
-from benchmark_utils.operators.convolution.correlation.rows import (
-    Data,
-    added_up,
-    read_inputs,
-    read_row,
-    room_for_sums,
-    zeros,
-)
+
+from .rows import Data, added_up, read_inputs, read_row, room_for_sums, zeros
 
 MOST_TAPS = 6
 # Pieces transformed at a time, and rows.
@@ -79,9 +73,7 @@ def _by_pieces(data: Data, matrices: Array, parts: int) -> tuple[Array, Array2D]
 
 def by_pieces(data: Data, parts: int) -> tuple[Array, Array2D]:
     matrices, hop = np.zeros((3, DOUBLES, DOUBLES)), DOUBLES + 1 - data.taps
-    matrices[0, :hop], matrices[1], matrices[2, : data.taps] = (
-        _powers(hop),
-        np.linalg.inv(_powers(DOUBLES).T),
-        _powers(data.taps),
-    )
+    matrices[0, :hop] = _powers(hop)
+    matrices[1] = np.linalg.inv(_powers(DOUBLES).T)
+    matrices[2, : data.taps] = _powers(data.taps)
     return _by_pieces(data, matrices, parts)
