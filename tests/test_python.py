@@ -140,6 +140,11 @@ def test_a_callback_sees_each_sample_and_may_stop_the_run():
         run_solver("AMO", problem, lambda sample: 1 / (2 - sample.iteration))
 
 
+def test_the_example_of_the_layout_runs():
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/development.md").read_text(), re.DOTALL)[1], names := {})
+    assert [type(names[key]).__name__ for key in ("design", "operator", "f")] == ["Blur", "Filter", "Model"]
+
+
 def test_the_documented_examples_run(rng):
     first, recording, watching = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     exec(first + watching, names := {})
