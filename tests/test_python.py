@@ -146,10 +146,13 @@ def test_the_example_of_the_layout_runs():
 
 
 def test_the_documented_examples_run(rng):
-    first, recording, watching = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    page = (ROOT / "docs/python.md").read_text()
+    first, recording, starting, watching = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     exec(first + watching, names := {})
     assert_allclose(names["fit"].x.ravel()[:3], [1, 0.5, -0.3], atol=1e-5)
     assert len(names["values"]) == 6
+    exec(starting, names)
+    assert names["fit"].status == "converged" and names["fit"].trace["stationarity"].iloc[0] < 0.02
 
     stimuli = scipy.signal.lfilter([1], [1, -0.9], rng.normal(size=(7, 600, 8)), axis=1)
     kernel = rng.normal(size=(1, 1, 8, 2)) * np.hanning(40)[:, None, None]
