@@ -1,6 +1,8 @@
 """The function that a solver minimises, callable from Python and from compiled code alike."""
 
+import inspect
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -308,3 +310,10 @@ class Model(Component):
     def partial_sums(self) -> Array2D:
         """A row of zeros, one cache line long, for each part of a sum over the measurements."""
         return np.zeros((count_parts(float(self.z.size), self.z.shape[1]), 8))
+
+
+def finish(f: Model, iterates: Iterator[Vector]) -> None:
+    """A compiled generator frees its memory only by returning."""
+    f.stop()
+    if not inspect.isgenerator(iterates):
+        next(iterates, None)

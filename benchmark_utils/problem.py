@@ -1,6 +1,5 @@
 """The statement of a problem: all that a solver may know."""
 
-import copy
 import dataclasses
 import math
 
@@ -42,10 +41,6 @@ class Problem:
     def private_ledger(self) -> "Problem":
         """The same problem, whose passes are counted apart."""
         return dataclasses.replace(self, ledger=np.zeros(1))
-
-    def private_copy(self) -> "Problem":
-        """A copy that shares no memory with this problem, and has counted no pass."""
-        return copy.deepcopy(self).private_ledger()
 
     @property
     def is_smooth(self) -> bool:
@@ -123,9 +118,6 @@ class Problem:
 
     def unpenalised(self, loss: Loss) -> "Problem":
         return dataclasses.replace(self, loss=loss, penalty=L2(), reg=0.0)
-
-    def unweighted(self) -> "Problem":
-        return dataclasses.replace(self, weights=None)
 
     def block(self, index: int, count: int) -> "Problem":
         """The problem on one block of the measurements, weighted so that the mean of all blocks is `f`."""

@@ -2,13 +2,14 @@
 
 import functools
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from benchmark_utils import srgb
 from benchmark_utils.adapter.dataset import ProblemDataset
-from benchmark_utils.adapter.direct import make_solver
+from benchmark_utils.adapter.loading import make_solver
 from benchmark_utils.adapter.parameters import COUNT, SOURCE, between, one_of, optional
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.data.arrays import describe, file_name
@@ -40,9 +41,9 @@ class Shot(NamedTuple):
     psf: Array
 
 
-def _default_reg(rule: PictureWeight, problem: Problem) -> float | Choice:
+def _default_reg(rule: Callable[[], PictureWeight], problem: Problem) -> float | Choice:
     if problem.penalty.name in PENALTIES:
-        return rule.reg(problem)
+        return rule().reg(problem)
     # No rule knows a user's penalty. The usual start has seen the pixels that a fold leaves out.
     return cross_validate(problem.starting_at(np.full(problem.x0.size, problem.x0.mean())), make_solver)
 
@@ -110,7 +111,8 @@ class Dataset(ProblemDataset):
         weights = read_weights(self.weights, observed.shape)
         observed = known(observed.ravel(), weights, name).reshape(observed.shape)
         weights = np.ones(observed.shape) if weights is None else weights.reshape(observed.shape)
-        scene, rule = scene_around(observed, weights, psf, self.is_open, is_srgb), PictureWeight(typical, weights, psf)
+        scene = scene_around(observed, weights, psf, self.is_open, is_srgb)
+        rule = functools.cache(lambda: PictureWeight(typical, weights, psf))
         is_built_in = self.observed is None and name in (*SAMPLES, "phantom") and file_name(self.blur) in BLURS
         is_standard = is_built_in and self.snr_db == self.parameters["snr_db"][0]
         shown = srgb.encode if is_srgb else np.asarray
@@ -121,7 +123,7 @@ class Dataset(ProblemDataset):
             scene.start,
             weights=scene.weights.ravel(),
             default_reg=(lambda _: 1e-3) if is_standard else functools.partial(_default_reg, rule),
-            default_width=None if is_standard else rule.huber_width,
+            default_width=None if is_standard else lambda: rule().huber_width(),
             title=f"Deblurring {name}, {'×'.join(map(str, observed.shape))}, {describe(self.blur, 'given')} blur",
             observed=shown(observed),
         )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from benchmark_utils.adapter.dataset import ProblemDataset
-from benchmark_utils.adapter.direct import make_solver
+from benchmark_utils.adapter.loading import make_solver
 from benchmark_utils.adapter.parameters import COUNT, OPERATOR, SOURCE, one_of, optional
 from benchmark_utils.compiler.arrays import Array, Vector
 from benchmark_utils.data.arrays import describe, read_array

@@ -9,12 +9,13 @@ from benchmark_utils.adapter.dataset import ProblemDataset
 from benchmark_utils.adapter.parameters import SOURCE, between, integer, optional
 from benchmark_utils.data.arrays import describe, read_array
 from benchmark_utils.data.files import listed
-from benchmark_utils.data.scans import Recorded, read_scan, simulate_scan, well_exposed
+from benchmark_utils.data.scans import read_scan, simulate_scan, well_exposed
 from benchmark_utils.data.sizes import require_memory
 from benchmark_utils.errors import BadInput
 from benchmark_utils.losses import Amplitude
 from benchmark_utils.operators.scan.arrangement import check_axes
 from benchmark_utils.operators.scan.calibration import calibrated, scale_to_fit
+from benchmark_utils.operators.scan.recorded import Recorded
 from benchmark_utils.operators.scan.weight import scan_reg
 
 FILES, SIMULATION = ("frames", "positions", "probe"), ("size", "frame_size", "photons")

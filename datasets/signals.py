@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from benchmark_utils.adapter.dataset import ProblemDataset
-from benchmark_utils.adapter.direct import make_solver
+from benchmark_utils.adapter.loading import make_solver
 from benchmark_utils.adapter.parameters import (
     COUNT,
     INTEGER,

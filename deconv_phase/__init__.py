@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from deconv_phase.command import INSTALLED, main
 
 if TYPE_CHECKING:
-    from benchmark_utils.adapter.direct import load_dataset, run_solver
+    from benchmark_utils.adapter.loading import load_dataset, run_solver
     from deconv_phase.fit import Fit
     from deconv_phase.fitting import solve
 
@@ -30,5 +30,5 @@ def __getattr__(name: str) -> Any:
         spec: Any = importlib.util.spec_from_file_location("benchmark_utils", root / "benchmark_utils/__init__.py")
         sys.modules["benchmark_utils"] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(sys.modules["benchmark_utils"])
-    home = "deconv_phase.fitting" if name in ("solve", "Fit") else "benchmark_utils.adapter.direct"
+    home = "deconv_phase.fitting" if name in ("solve", "Fit") else "benchmark_utils.adapter.loading"
     return getattr(importlib.import_module(home), name)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from benchmark_utils.adapter.direct import load_dataset, make_solver, run_default
+from benchmark_utils.adapter.loading import load_dataset, make_solver, run_default
 from benchmark_utils.adapter.parameters import NON_NEGATIVE, POSITIVE, SWITCH, optional, parse
 from benchmark_utils.driver.monitor import Goal, run_to_optimum
 from benchmark_utils.errors import BadInput

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from benchmark_utils.adapter.direct import Unsuitable
+from benchmark_utils.adapter.loading import Unsuitable
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.driver.clock import Sample
 from benchmark_utils.driver.run import flatten

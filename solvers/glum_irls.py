@@ -1,13 +1,9 @@
 """glum's reweighted least squares on the explicit lag matrix."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from benchmark_utils.adapter.needs import package
-from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.driver.clock import Clock
-from benchmark_utils.peers.regression import REGRESSION, Fitted, Table, offers, refits
+from benchmark_utils.peers.regression import REGRESSION, Fitted, Table, fit_each, offers, refits
 from benchmark_utils.peers.solver import PeerSolver
 
 
@@ -17,9 +13,7 @@ class Solver(PeerSolver):
     name = "glum"
     counts_passes = False
     needs = (*REGRESSION, offers("poisson", "logistic"), package("glum"))
-
-    def minimise(self, clock: Clock) -> Iterator[Array]:
-        return refits(self.problem, self.fit, clock)
+    minimise = refits
 
     def fit(self, table: Table, iterations: int) -> Fitted:
         from glum import GeneralizedLinearRegressor
@@ -35,6 +29,4 @@ class Solver(PeerSolver):
             "gradient_tol": 1e-12,
             "copy_X": False,
         }
-        fits = [GeneralizedLinearRegressor(**options).fit(table.matrix, y, table.weights) for y in table.targets.T]
-        is_final = max(model.n_iter_ for model in fits) < iterations
-        return np.array([model.coef_ for model in fits]), np.array([model.intercept_ for model in fits]), is_final
+        return fit_each(lambda: GeneralizedLinearRegressor(**options), table, iterations)

@@ -1,9 +1,11 @@
 """MNE's ridge regression on delayed signals, which builds its normal equations by FFT."""
 
+from contextlib import AbstractContextManager
 from typing import Any
 
 from benchmark_utils.adapter.needs import CONVOLUTION, LEAST_SQUARES, STRONGLY_CONVEX, Need, package
 from benchmark_utils.compiler.arrays import Array
+from benchmark_utils.compiler.pools import best_threads
 from benchmark_utils.driver.clock import Clock
 from benchmark_utils.peers.normal_equations import ROOM
 from benchmark_utils.peers.solver import PeerSolver
@@ -30,8 +32,8 @@ class Solver(PeerSolver):
     )
     test_config = {"dataset": {"name": "simulated", "loss": "squared"}}
 
-    def work(self) -> tuple[int, int]:
-        return self.design.size**2, 0
+    def threads(self) -> AbstractContextManager[None]:
+        return best_threads(self.design.size**2)
 
     def minimise(self, clock: Clock) -> list[Array]:
         import mne.decoding

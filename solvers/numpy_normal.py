@@ -1,6 +1,7 @@
 """The normal equations, as an expert would solve them with NumPy and SciPy."""
 
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 
 import numpy as np
 import scipy.linalg
@@ -8,6 +9,7 @@ import scipy.linalg
 from benchmark_utils.adapter.needs import CONVOLUTION, LEAST_SQUARES, Need
 from benchmark_utils.adapter.parameters import POSITIVE, one_of, optional
 from benchmark_utils.compiler.arrays import Array
+from benchmark_utils.compiler.pools import best_threads
 from benchmark_utils.driver.clock import Clock
 from benchmark_utils.peers.fista import fista
 from benchmark_utils.peers.normal_equations import ROOM, normal_equations
@@ -27,8 +29,8 @@ class Solver(PeerSolver):
     rules = {"form": optional(one_of("lags", "correlations")), "step": POSITIVE}
     test_config = {"dataset": {"name": "simulated", "loss": "squared"}}
 
-    def work(self) -> tuple[int, int]:
-        return self.design.output_shape[1] * self.design.size, self.problem.loss.targets.size
+    def threads(self) -> AbstractContextManager[None]:
+        return best_threads(self.design.output_shape[1] * self.design.size, self.problem.loss.targets.size)
 
     def minimise(self, clock: Clock) -> Iterable[Array]:
         gram, sums, means, levels = normal_equations(self.problem, self.form)

@@ -1,6 +1,5 @@
 """scikit-learn's linear models on the explicit lag matrix."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,7 @@ from sklearn.linear_model import ElasticNet, LogisticRegression, PoissonRegresso
 
 from benchmark_utils.adapter.needs import Need
 from benchmark_utils.adapter.parameters import one_of, optional
-from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.driver.clock import Clock
-from benchmark_utils.peers.regression import REGRESSION, Fitted, Table, offers, refits
+from benchmark_utils.peers.regression import REGRESSION, Fitted, Table, fit_each, offers, refits
 from benchmark_utils.peers.solver import PeerSolver
 from benchmark_utils.problem import Problem
 
@@ -30,6 +27,7 @@ class Solver(PeerSolver):
 
     name = "sklearn"
     counts_passes = False
+    minimise = refits
     requirements = ["pip::scikit-learn>=1.6"]
     parameters = {"solver": [None]}
     rules = {"solver": optional(one_of("lbfgs", "newton-cg", "newton-cholesky", "ridge"))}
@@ -52,9 +50,6 @@ class Solver(PeerSolver):
             return True, f"{self.solver} does not fit the {loss} loss with this penalty"
         return super().skip(problem)
 
-    def minimise(self, clock: Clock) -> Iterator[Array]:
-        return refits(self.problem, self.fit, clock)
-
     def fit(self, table: Table, iterations: int) -> Fitted:
         with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
             if self.problem.loss.name == "squared":
@@ -63,12 +58,7 @@ class Solver(PeerSolver):
             options = {"fit_intercept": table.has_intercept, "solver": solver, "tol": 0, "max_iter": iterations}
             if self.problem.loss.name != "poisson":
                 return self._classify(table, options)
-            fits = [
-                PoissonRegressor(alpha=self.problem.reg, **options).fit(table.matrix, y, table.weights)
-                for y in table.targets.T
-            ]
-        is_final = max(model.n_iter_ for model in fits) < iterations
-        return np.array([model.coef_ for model in fits]), np.array([model.intercept_ for model in fits]), is_final
+            return fit_each(lambda: PoissonRegressor(alpha=self.problem.reg, **options), table, iterations)
 
     def _least_squares(self, table: Table, iterations: int) -> Fitted:
         reg = self.problem.reg

@@ -1,13 +1,9 @@
 """skglm's coordinate descent on the explicit lag matrix."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from benchmark_utils.adapter.needs import Need, package
 from benchmark_utils.adapter.parameters import SWITCH
-from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.driver.clock import Clock
 from benchmark_utils.peers.regression import REGRESSION, Fitted, Table, offers, refits
 from benchmark_utils.peers.solver import PeerSolver
 
@@ -26,9 +22,7 @@ class Solver(PeerSolver):
         package("skglm"),
     )
     test_config = {"dataset": {"name": "simulated", "loss": "squared", "penalty": "l1"}}
-
-    def minimise(self, clock: Clock) -> Iterator[Array]:
-        return refits(self.problem, self.fit, clock)
+    minimise = refits
 
     def fit(self, table: Table, iterations: int) -> Fitted:
         from skglm import datafits, penalties, solvers

@@ -11,7 +11,7 @@ from benchopt.benchmark import Benchmark
 from benchopt.cli.main import run as run_command
 from benchopt.results import read_results
 
-from benchmark_utils.adapter import direct
+from benchmark_utils.adapter import loading
 from benchmark_utils.driver.run import run as drive
 from benchmark_utils.scoring.reference import find_reference
 
@@ -25,7 +25,7 @@ TINY_IMAGE = "phase_retrieval[size=12,ratio=4,reg=1e-4]"
 
 
 def load(name, repetition=0, **parameters):
-    return direct.load_dataset(name, repetition=repetition, **parameters)
+    return loading.load_dataset(name, repetition=repetition, **parameters)
 
 
 def pose(name, repetition=0, **parameters):
@@ -39,8 +39,8 @@ def optimum(problem):
 def make_solver(name, problem, **parameters):
     """Return the solver, ready to run, or the reason it skips."""
     try:
-        return direct.make_solver(name, problem, **parameters)
-    except direct.Unsuitable as unsuitable:
+        return loading.make_solver(name, problem, **parameters)
+    except loading.Unsuitable as unsuitable:
         return unsuitable.reason
 
 

@@ -130,6 +130,8 @@ def test_a_scan_of_any_size_matches_its_definition(height, width, masks, beta):
     design = Ptychography(complex_normal(rng, height, width), rng.integers(0, 9, (5, 2)), (height + 8, width + 9))
     x, r = complex_normal(rng, *design.shape), rng.normal(size=design.output_shape)
     z, operator = waves(design, x).ravel(), design.prepare()
+    # An overflow must leave nothing behind.
+    operator.forward(np.full(design.size, np.inf), np.empty(design.output_shape))
     assert_allclose(predict(design, x), [z.real, z.imag], atol=1e-10)
     assert operator.adjoint(r) @ x.view(float).ravel() == pytest.approx(r[0] @ z.real + r[1] @ z.imag)
 

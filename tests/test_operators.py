@@ -16,7 +16,7 @@ from benchmark_utils.operators.convolution.numpy_form import lag_matrix
 from benchmark_utils.operators.convolution.overlap_save import OverlapSave
 from benchmark_utils.operators.matrix import Matrix
 from benchmark_utils.operators.matrix.narrow import NarrowDense
-from benchmark_utils.operators.matrix.stored import Stored
+from benchmark_utils.operators.matrix.stored import StoredMatrix
 from benchmark_utils.operators.scan.diffraction import CodedDiffraction
 from tests.helpers import as_matrix, lagged, pose
 
@@ -158,6 +158,6 @@ def test_a_packed_matrix_of_any_shape_keeps_four_digits(planes, rows, columns):
     rng = np.random.default_rng(rows)
     matrix, x, y = rng.normal(size=(planes, rows, columns)), rng.normal(size=columns), rng.normal(size=(planes, rows))
     z, slope = np.empty((2, planes, rows))
-    gradient = NarrowDense(Stored(matrix)).pull_back(Squared(y), x, z, slope)[1]
+    gradient = NarrowDense(StoredMatrix(matrix)).pull_back(Squared(y), x, z, slope)[1]
     assert_allclose(z, matrix @ x, atol=1e-4 * np.linalg.norm(x) * abs(matrix).max())
     assert_allclose(gradient, np.tensordot(slope, matrix), atol=1e-4 * np.linalg.norm(slope) * abs(matrix).max())

@@ -73,6 +73,7 @@ def link_costs(name, u, axes):
 def test_small_cases():
     assert_allclose(prox("tv", [[0, 1]], 0.1)[0], [[0.1, 0.9]])
     assert_array_equal(prox("tv", [[0, 1]], 0.0)[0], [[0, 1]])
+    assert_allclose(prox("tv", [[0, 1]], 1e50)[0], [[0.5, 0.5]])
     cross = np.array([[0.0, 1], [1, 0]])
     assert make("tv", cross).value(cross.ravel()) == 4
     assert make("tv_iso", cross).value(cross.ravel()) == pytest.approx(2 + math.sqrt(2))
@@ -82,7 +83,7 @@ def test_small_cases():
 
 def duality_gap(name, v, weight, axes, u, stored, mobility=1.0):
     """Computed from scratch, for any dual within the unit ball."""
-    size, order, parts = stored.size - 1, linked(v, axes), make(name, v, axes).grid.parts
+    size, order, parts = stored.size - 1, linked(v, axes), make(name, v, axes).grid.channels
     values = stored[:size] if stored[size] else stored[:size].view(np.float32)[:size].astype(float)
     pixels = as_vector(v).size // len(parts)
     p = values.reshape(len(order), len(parts), -1)[..., -16 * math.ceil(pixels / 16) :][..., :pixels]

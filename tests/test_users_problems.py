@@ -247,6 +247,7 @@ def test_an_adjoint_that_is_wrong_only_at_the_borders_is_named_and_float32_is_no
         ({"matrix": "other.py::A"}, "no such file"),
         ({"matrix": scipy.sparse.csr_array((40, 30))}, "all zeros"),
         ({"matrix": scipy.sparse.eye_array(40, 30) * np.nan}, "NaN"),
+        ({"matrix": scipy.sparse.csr_array((np.ones(40), np.arange(40), np.arange(41)), (40, 30))}, "count from 0"),
         ({"height": 5}, "height goes with width"),
         ({"height": 4, "width": 5}, "height × width must divide the 30 columns"),
         ({"penalty": np.abs}, "penalty must be .* an object with a prox"),
@@ -296,6 +297,22 @@ def test_an_edit_to_the_users_code_or_data_redoes_the_runs_and_a_comment_does_no
     assert times(code + "# a comment\n", 1) == first
     assert times(code + "unused = 1\n", 1) != first
     assert times(code + "# another comment\n", 2) != first
+
+
+def test_each_call_sees_the_files_as_they_are_now_and_each_file_its_own_neighbours(tmp_path):
+    def gain_found(name, factor, gain):
+        (folder := tmp_path / name).mkdir(exist_ok=True)
+        (folder / "helper_of_mine.py").write_text(f"factor = {factor}\n")
+        np.save(folder / "gain.npy", gain)
+        code = f"import numpy, helper_of_mine\nA = helper_of_mine.factor * numpy.load({str(folder / 'gain.npy')!r})\n"
+        (folder / "mine.py").write_text(code)
+        return 1 / solve("measurements", matrix=f"{folder}/mine.py::A", observed=[1], model="linear", reg=0).x[0]
+
+    found = [
+        gain_found(name, factor, [[gain]])
+        for name, factor, gain in zip("aaab", (1, 1, 30, 5), (1, 2, 2, 2), strict=True)
+    ]
+    assert_allclose(found, [1, 2, 60, 10], rtol=1e-3)
 
 
 def test_compiled_code_keeps_the_operator_alive_and_then_lets_it_go(lasso):
@@ -416,5 +433,7 @@ def test_solvers_keep_to_a_losss_domain(tmp_path):
         fit = solve(file, name)
         assert fit.status == "converged" and 0.5 < fit.metrics["score"] < 1
         assert (A @ fit.x).min() > 0 and abs(A.T @ (1 - y / (A @ fit.x)) + 1e-3 * fit.x).max() < 1e-4
+    for name in ("APGM", "ADMM"):
+        assert solve(file, name, penalty="tv", reg=0.05).status == "converged"
     with pytest.raises(ValueError, match="outside the loss's domain"):
         solve(file, start=0.0)

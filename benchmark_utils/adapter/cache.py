@@ -8,7 +8,7 @@ from typing import Any
 import joblib
 from benchopt.utils.sys_info import _get_processor_name
 
-from benchmark_utils.adapter.direct import run_default
+from benchmark_utils.adapter.loading import run_default
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.compiler.component import Component
 from benchmark_utils.compiler.jit import CACHE

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from benchopt import BaseDataset
 
-from benchmark_utils.adapter.direct import make_solver
+from benchmark_utils.adapter.loading import make_solver
 from benchmark_utils.adapter.names import harmless
 from benchmark_utils.adapter.parameters import (
     NON_NEGATIVE,

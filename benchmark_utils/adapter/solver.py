@@ -1,5 +1,6 @@
 """The base class of solvers. It owns benchopt's protocol, so that a solver is only its iteration."""
 
+import dataclasses
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -13,8 +14,7 @@ from benchmark_utils.adapter.race import race
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.driver.clock import Clock, Sample, next_sample
 from benchmark_utils.driver.leftovers import Snapshot, untouched_copy
-from benchmark_utils.driver.run import finish
-from benchmark_utils.model import Model
+from benchmark_utils.model import Model, finish
 from benchmark_utils.problem import Problem
 
 
@@ -58,7 +58,7 @@ class IterativeSolver(Checked, BaseSolver):
         """The model in which every measurement counts alike: `f` itself, unless the problem has weights."""
         if self.problem.weights is None:
             return f
-        return self.restate(self.problem).unweighted().prepare().replace(weight=f.weight)
+        return dataclasses.replace(self.restate(self.problem), weights=None).prepare().replace(weight=f.weight)
 
     def solve(self, clock: Clock) -> None:
         """Run until `clock.tick` says to stop. Solvers that use no `Model` replace this and `counters`."""

@@ -17,7 +17,7 @@ from benchmark_utils.model import Model
 from benchmark_utils.problem import Problem
 from benchmark_utils.spectrum import starting_curvature
 from benchmark_utils.stochastic.node import Agreement, Node
-from benchmark_utils.stochastic.sampling import DataSampling, NoiseSampling, PenaltySampling, Sampling
+from benchmark_utils.stochastic.sampling import NoiseSampling, Sampling, data_gaps, penalty_gaps
 from benchmark_utils.stochastic.steps import Steps, typical_length
 
 
@@ -47,11 +47,11 @@ class StochasticSolver(BlockSolver):
         raise NotImplementedError
 
     def rounds(self, node: Node) -> Iterator[Vector]:
-        x, source = node.x0, self._source or DataSampling(node.blocks)
+        x, source = node.x0, self._source or functools.partial(data_gaps, node.blocks)
         for t in itertools.count():
             gamma, drawn = node.steps.at(t), node.draw()
             length, key = gamma * node.steps.slope, node.random.bit_generator.random_raw() >> 2
-            uploads = [self.upload(gap, key + 1 + k) for k, gap in source.gaps(x, drawn, gamma, length)]
+            uploads = [self.upload(gap, key + 1 + k) for k, gap in source(x, drawn, gamma, length)]
             # Stacking the uploads copies them, so this goes without the copies of `node.exchange`.
             download = node.network.exchange(drawn, uploads, functools.partial(self._combine_rows, x.size, key))
             x = self.update(x, download, length)
@@ -87,7 +87,7 @@ class StochasticSolver(BlockSolver):
         f = self.problem.prepare()
         steps = Steps(self.step) if self.step else self.default_steps(f, ())
         if self.mode == "penalty":
-            self._source = PenaltySampling(f)
+            self._source = functools.partial(penalty_gaps, f)
         else:
             self._source = NoiseSampling(f, self.sigma, self.density, self.random_generator().spawn(1)[0])
         self._run_here(Agreement(*self.sizes(self.problem), steps, self._seed), {}, clock)

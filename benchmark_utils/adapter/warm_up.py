@@ -5,7 +5,7 @@ import contextlib
 import joblib
 
 from benchmark_utils.adapter.cache import data_fingerprint, stored_reference
-from benchmark_utils.adapter.direct import load_dataset, run_solver
+from benchmark_utils.adapter.loading import load_dataset, run_solver
 from benchmark_utils.compiler.jit import ROOT
 from benchmark_utils.compiler.threads import available_threads
 from benchmark_utils.scoring.reference import LEAST_SECONDS

@@ -132,13 +132,13 @@ def _parse(file: Path, *_: int) -> tuple[str, list[Statement]]:
     except SyntaxError:
         # Whoever imports the file reports the mistake.
         nodes = []
-    statements = [_summarise(node, file) for node in nodes if not _is_text(node)]
+    statements = [_summarise(node, file) for node in nodes if not _is_inert(node)]
     version = digest(statement.code for statement in statements)
     _VERSIONS.setdefault(file, {})[version] = None
     return version, statements
 
 
-def _is_text(node: Any) -> bool:
+def _is_inert(node: Any) -> bool:
     """Whether this is a docstring, a `pass` that one may take the place of, or a block for type checkers."""
     match node:
         case ast.Pass() | ast.Expr(ast.Constant()) | ast.If(ast.Name("TYPE_CHECKING"), _, []):
@@ -155,7 +155,7 @@ def _summarise(top: ast.stmt, file: Path) -> Statement:
     while pending:
         node = pending.pop()
         if isinstance(node, list):
-            items = [item for item in node if not _is_text(item)]
+            items = [item for item in node if not _is_inert(item)]
             words.append(f"[{len(items)}")
             pending += items
             continue

@@ -59,15 +59,25 @@ def read_array(
         source, rate, _ = _read_file(name, as_labels, allow_nan)
     with naming(name):
         if allow_sparse and scipy.sparse.issparse(source):
-            matrix = scipy.sparse.csr_array(source)
-            if not np.isfinite(matrix.data).all():
-                raise BadInput("holds NaN or infinity.")
-            return Loaded(matrix)
+            return Loaded(_checked_sparse(source))
         if allow_trials and (trials := split_trials(source)):
             values, lengths = join_trials(trials)
         else:
             values = as_array(source)
         return Loaded(checked(values, allow_complex, as_labels, allow_nan, keep_type), rate, lengths)
+
+
+def _checked_sparse(matrix: Any) -> Any:
+    try:
+        # SciPy trusts the indices of a compressed matrix, and so do our products.
+        matrix = matrix.copy()
+        getattr(matrix, "check_format", bool)()
+    except ValueError as error:
+        raise BadInput(f"is not a valid sparse matrix ({error}). Its indices must count from 0.") from None
+    matrix = scipy.sparse.csr_array(matrix)
+    if not np.isfinite(matrix.data).all():
+        raise BadInput("holds NaN or infinity.")
+    return matrix
 
 
 def _read_file(name: str, as_labels: bool, allow_nan: bool) -> Loaded:

@@ -14,7 +14,6 @@ from benchmark_utils.operators.base import Design
 from benchmark_utils.operators.external import External, UserOperator
 from benchmark_utils.operators.matrix import Matrix
 from benchmark_utils.operators.matrix.complex_field import ComplexField
-from benchmark_utils.operators.matrix.sparse import sparse_design
 
 
 def read_design(source: Any, height: int | None, width: int | None, is_complex: bool) -> Design:
@@ -42,10 +41,12 @@ def _stored(matrix: Any, height: int | None, width: int | None, name: str) -> De
     if not entries.any():
         raise BadInput(f"{name} is all zeros.")
     require_room_for_image(columns, rows, entries.nbytes // 8, name)
-    shape = _shape(columns, height, width, name)
-    if entries is not matrix:
-        return sparse_design(matrix, shape)
-    return Matrix(np.stack([matrix.real, matrix.imag]) if np.iscomplexobj(matrix) else matrix[None], shape)
+    parts = [matrix.real, matrix.imag] if np.iscomplexobj(matrix) else [matrix]
+    if entries is matrix:
+        planes: Any = np.stack(parts) if parts[1:] else matrix[None]
+    else:
+        planes = [part.astype(float) for part in parts]
+    return Matrix(planes, _shape(columns, height, width, name))
 
 
 def _shape(columns: int, height: int | None, width: int | None, name: str, default: Any = None) -> tuple[int, ...]:

@@ -1,8 +1,7 @@
 """Reading a ptychographic scan, or simulating one."""
 
-import dataclasses
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -15,26 +14,7 @@ from benchmark_utils.data.sizes import require_memory
 from benchmark_utils.data.weights import known, read_weights
 from benchmark_utils.errors import BadInput
 from benchmark_utils.operators.scan import Ptychography
-
-
-class Recorded(NamedTuple):
-    """Frames and weights have the zero frequency at the corner."""
-
-    design: Ptychography
-    amplitudes: Array
-    weights: Array | None
-
-    def only(self, frames: Array) -> "Recorded":
-        """The scan of the same object by these frames."""
-        design, weights = dataclasses.replace(self.design, corners=self.design.corners[frames]), self.weights
-        if weights is not None and weights.size > design.probe.size:
-            weights = weights.reshape(len(self.amplitudes), -1)[frames].ravel()
-        return Recorded(design, self.amplitudes[frames], weights)
-
-    def masks(self) -> Array:
-        """The weights, shaped as one frame or as all."""
-        shape = self.design.probe.shape
-        return np.ones((1, *shape)) if self.weights is None else self.weights.reshape(-1, *shape)
+from benchmark_utils.operators.scan.recorded import Recorded, spot_width
 
 
 def read_scan(frames: Any, positions: Any, probe: Any, weights: Any) -> Recorded:
@@ -115,12 +95,6 @@ def _read_positions(source: Any, scans: int, probe: Array, frames: str) -> Array
             f"{'metres' if span < 1e-3 else 'microns or millimetres'}. Divide them by the size of the object's pixel."
         )
     return positions
-
-
-def spot_width(probe: Array) -> float:
-    """The side of an evenly lit square that spreads its light as much."""
-    light = np.abs(probe) ** 2
-    return float(light.sum() / np.linalg.norm(light))
 
 
 def _geometry(probe: Array, positions: Array, name: str) -> Ptychography:

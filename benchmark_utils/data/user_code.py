@@ -15,6 +15,9 @@ from benchmark_utils.compiler.sources import digest, source_hash, with_imports
 from benchmark_utils.data.files import listed, reading
 from benchmark_utils.errors import BadInput
 
+# The user's own modules that the last file imported.
+_imported: list[str] = []
+
 
 def python_file(source: Any) -> str:
     """The file in `model.py::name`, or nothing for any other source."""
@@ -38,16 +41,30 @@ def resolve(source: Any) -> Any:
 
 @functools.cache
 def _run(path: Path, code: bytes) -> ModuleType:
-    """Once for each version of the file, so that all its names agree."""
-    return run_file(path, f"user_files.{digest([str(path)])}")
+    """Once for all the names in a file, so that they agree. The modules beside it are run afresh too."""
+    for name in _imported:
+        sys.modules.pop(name, None)
+    before = set(sys.modules)
+    module = run_file(path, f"user_files.{digest([str(path)])}")
+    _imported[:] = [name for name in sys.modules.keys() - before if _is_beside(name, path)]
+    return module
+
+
+def _is_beside(name: str, path: Path) -> bool:
+    top, file = name.partition(".")[0], getattr(sys.modules[name], "__file__", None) or ""
+    return top not in ("benchmark_utils", "deconv_phase") and file.startswith(str(path.parent / top))
+
+
+def forget_files() -> None:
+    """Between two calls from Python, the data that a file reads may have changed."""
+    _run.cache_clear()
 
 
 def run_file(path: Path, name: str) -> ModuleType:
     """As the module `name`, which may import the files beside it. Unlike `import`, this writes no bytecode."""
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(path)
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
+    sys.path[:] = dict.fromkeys([str(path.parent), *sys.path])
     exec(compile(path.read_bytes(), path, "exec"), vars(module))
     return module
 

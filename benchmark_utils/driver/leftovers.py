@@ -5,6 +5,7 @@ import inspect
 import operator
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from copy import deepcopy
 from pathlib import Path
 from types import CellType, FunctionType, ModuleType
 from typing import Any
@@ -22,9 +23,9 @@ _MEMOISED = type(functools.cache(id))
 
 
 def untouched_copy(problem: Problem) -> Problem:
-    copy = problem.private_copy()
-    for part in (copy, copy.design):
-        forget_properties(part)
+    """It shares no memory with the problem, and has counted no pass."""
+    copy = deepcopy(problem).private_ledger()
+    forget_properties(copy.design)
     return copy
 
 

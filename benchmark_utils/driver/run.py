@@ -1,6 +1,5 @@
 """Running a solver. The command line, `deconv_phase.solve`, the tests and the scripts all come through here."""
 
-import inspect
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -78,13 +77,6 @@ def run(
     finally:
         solver.reset()
     return clock
-
-
-def finish(f: Model, iterates: Iterator[Vector]) -> None:
-    """A compiled generator frees its memory only by returning."""
-    f.stop()
-    if not inspect.isgenerator(iterates):
-        next(iterates, None)
 
 
 def flatten(x: Array, problem: Problem) -> Vector:

@@ -3,6 +3,7 @@
 import abc
 import math
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from benchmark_utils.axes import SPACE, Axis
 from benchmark_utils.compiler.arrays import Array, Array2D, Vector, as_vector
 from benchmark_utils.compiler.component import Component
 from benchmark_utils.compiler.jit import jit
+from benchmark_utils.compiler.pools import best_threads
 from benchmark_utils.compiler.threads import count_parts, share, spread
 from benchmark_utils.losses import TILE, Loss
 from benchmark_utils.penalties.base import Penalty
@@ -115,20 +117,17 @@ class Products(NamedTuple):
 class Design(abc.ABC):
     """The raw data that define an operator. Nothing is computed from them until `prepare`.
 
-    A new one needs only the abstract members. The others are what shared code asks of any kind of problem.
+    A new one needs only `shape`, `output_shape` and `prepare`. The rest is what shared code asks of every kind.
     """
 
+    # Of the kernel or image. Like `output_shape`, it may be a field, an attribute of the class, or a property.
+    shape: Any
     # For solvers that are written for one kind: "convolution", "blur", "matrix" or "scan".
     kind = ""
     # Whether the kernel or image is complex.
     is_complex = False
     # Whether the problem is the mean of the loss over the measurements, or its sum.
     is_mean = False
-
-    @property
-    @abc.abstractmethod
-    def shape(self) -> tuple[int, ...]:
-        """The shape of the kernel or image."""
 
     @property
     @abc.abstractmethod
@@ -207,6 +206,11 @@ class Design(abc.ABC):
         operator = self.prepare(narrow)
         return Route(operator, operator, None, self.output_shape)
 
+    @property
+    def may_have_large_mean(self) -> bool:
+        """Whether a constant image may be seen far more strongly than any other, as through masks of zeros and ones."""
+        return not (self.is_complex or self.is_kernel)
+
     def preconditioner(self, problem: "Problem", f: Any) -> Any:
         """A `whitening.Preconditioner` for the Hessian of the model `f`, or None."""
         return None
@@ -243,7 +247,6 @@ class Design(abc.ABC):
         """Into how many blocks they should split a pass."""
         return 1
 
-    @property
-    def matrix_entries(self) -> int:
-        """The size of any matrix that they multiply by, which may be worth threads."""
-        return 0
+    def numpy_threads(self) -> AbstractContextManager[None]:
+        """Within it, threads go to whatever gains from them."""
+        return best_threads(0, self.output_shape[1])

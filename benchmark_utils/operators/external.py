@@ -1,6 +1,7 @@
 """A linear operator in plain Python: anything that SciPy's `aslinearoperator` takes."""
 
 import dataclasses
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ class UserOperator(UserObject):
         self._operator = scipy.sparse.linalg.aslinearoperator(self.given)
         self.rows, self.columns = map(int, self._operator.shape)
         # A declared type is often just the default.
-        self.gives_complex = np.iscomplexobj(self._operator.matvec(np.ones(self.columns)))
+        self.gives_complex = np.iscomplexobj(self._operator.matvec(np.random.default_rng(0).random(self.columns)))
         self.takes_complex = takes_complex and self.gives_complex
 
     def forward(self, x: Vector) -> Vector:
@@ -65,16 +66,12 @@ class UserOperator(UserObject):
 @dataclasses.dataclass(frozen=True)
 class External(Design):
     user: UserOperator
-    image_shape: tuple[int, ...]
+    shape: tuple[int, ...]
     kind = "external"
 
     @property
     def is_complex(self) -> bool:  # type: ignore[override]
         return self.user.takes_complex
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.image_shape
 
     @property
     def output_shape(self) -> tuple[int, int]:
@@ -87,10 +84,9 @@ class External(Design):
         forward, adjoint, shape = self.user.forward, self.user.adjoint, self.output_shape
         return Products(lambda x: forward(as_vector(x)).reshape(shape), lambda z: adjoint(z.ravel()))
 
-    @property
-    def matrix_entries(self) -> int:
-        """It may hold a matrix this large, and has the same threads under every solver."""
-        return self.user.rows * self.user.columns
+    def numpy_threads(self) -> AbstractContextManager[None]:
+        """The user's code has the same threads under every solver."""
+        return nullcontext()
 
 
 class Bridged(Operator):

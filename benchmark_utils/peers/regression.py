@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -60,12 +60,19 @@ def as_unknowns(problem: Problem, kernel: Array, intercept: Array | float) -> Ar
 Fitted = tuple[Array, Array | float, bool]
 
 
-def refits(problem: Problem, fit: Callable[[Table, int], Fitted], clock: Clock) -> Iterator[Array]:
-    """Every point of the curve is a fit of its own, with more iterations than the last."""
-    (outputs, rows), is_final = problem.design.output_shape, False
+def refits(solver: Any, clock: Clock) -> Iterator[Array]:
+    """A `minimise` for solvers with `fit(table, iterations)`. Every point of the curve is a fit of its own."""
+    problem, (outputs, rows), is_final = solver.problem, solver.design.output_shape, False
     while not is_final and clock.restart():
         with best_threads(rows * problem.x0.size // outputs), warnings.catch_warnings():
             # Stopping a fit early is the point here.
             warnings.simplefilter("ignore")
-            kernel, intercept, is_final = fit(tabulate(problem), clock.next_sample)
+            kernel, intercept, is_final = solver.fit(tabulate(problem), clock.next_sample)
         yield as_unknowns(problem, kernel, intercept)
+
+
+def fit_each(make_model: Callable[[], Any], table: Table, iterations: int) -> Fitted:
+    """For estimators that take one output at a time."""
+    fits = [make_model().fit(table.matrix, y, table.weights) for y in table.targets.T]
+    is_final = max(model.n_iter_ for model in fits) < iterations
+    return np.array([model.coef_ for model in fits]), np.array([model.intercept_ for model in fits]), is_final

@@ -1,11 +1,11 @@
 """The base class of solvers from other libraries, and of those written in NumPy to stand for them."""
 
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from typing import Any
 
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.compiler.pools import best_threads
 from benchmark_utils.driver.clock import Clock
 
 
@@ -28,12 +28,11 @@ class PeerSolver(IterativeSolver):
         """Yield `x` after each iteration."""
         raise NotImplementedError
 
-    def work(self) -> tuple[int, int]:
-        """The entries of its largest matrix product and the points of its FFTs, which decide what gets threads."""
-        return self.design.matrix_entries, self.design.output_shape[1]
+    def threads(self) -> AbstractContextManager[None]:
+        return self.design.numpy_threads()
 
     def solve(self, clock: Clock) -> None:
-        with best_threads(*self.work()):
+        with self.threads():
             all(map(clock.tick, self.minimise(clock)))
 
     def counters(self) -> dict[str, float]:

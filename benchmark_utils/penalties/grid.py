@@ -16,11 +16,11 @@ from benchmark_utils.linalg.vectors import add_to, assign, fill
 
 
 class Grid(NamedTuple):
-    """The lengths of its tuples are part of its type, so loops over axes and parts are unrolled."""
+    """The lengths of its tuples are part of its type, so loops over axes and channels are unrolled."""
 
     pixels: int
-    # The numbers of one pixel are adjacent: its colours, or its real and imaginary parts.
-    parts: tuple[int, ...]
+    # The numbers of one pixel are adjacent, and are counted here: its colours, or its real and imaginary parts.
+    channels: tuple[int, ...]
     # For each linked axis, last first: its length, the pixels from one entry to the next, and a difference's factor.
     sizes: tuple[int, ...]
     strides: tuple[int, ...]
@@ -44,8 +44,9 @@ def make_grid(shape: tuple[int, ...], size: int, axes: Sequence[Axis] | None, is
     for row, i in zip(links, linked, strict=True):
         row[:pixels].reshape(shape).swapaxes(0, i)[:-1] = 1
     sizes, strides = tuple(int(shape[i]) for i in linked), tuple(int(math.prod(shape[i + 1 :])) for i in linked)
-    gains, parts = tuple(finest / axes[i].spacing for i in linked), tuple(range(size // pixels))
-    return Grid(int(pixels), parts, sizes, strides, gains, links, 4 * math.hypot(*gains) ** 2, isotropic, float(huber))
+    gains, channels = tuple(finest / axes[i].spacing for i in linked), tuple(range(size // pixels))
+    bound = 4 * math.hypot(*gains) ** 2
+    return Grid(int(pixels), channels, sizes, strides, gains, links, bound, isotropic, float(huber))
 
 
 @kernel
@@ -64,7 +65,7 @@ def periodic_differences(grid: Grid, x: Vector) -> Vector:
     """All differences along one axis, then along the next. Those that wrap around are not links, and cost nothing."""
     result = pages.empty(len(grid.sizes) * x.size)
     for d in range(len(grid.sizes)):
-        step = len(grid.parts) * grid.strides[d]
+        step = len(grid.channels) * grid.strides[d]
         _subtract_rolled(x, result[d * x.size :], grid.sizes[d] * step, step, grid.gains[d], False)
     return result
 
@@ -72,9 +73,9 @@ def periodic_differences(grid: Grid, x: Vector) -> Vector:
 @jit
 def periodic_divergence(grid: Grid, u: Vector) -> Vector:
     """The adjoint of `periodic_differences`."""
-    result = pages.empty(len(grid.parts) * grid.pixels)
+    result = pages.empty(len(grid.channels) * grid.pixels)
     for d in range(len(grid.sizes)):
-        row, step = u[d * result.size : (d + 1) * result.size], len(grid.parts) * grid.strides[d]
+        row, step = u[d * result.size : (d + 1) * result.size], len(grid.channels) * grid.strides[d]
         _subtract_rolled(row, result, grid.sizes[d] * step, (grid.sizes[d] - 1) * step, grid.gains[d], d > 0)
     return result
 
@@ -91,7 +92,7 @@ def keep_links(grid: Grid, values: Vector, otherwise: float) -> None:
 @jit
 def link_lengths(grid: Grid, u: Vector) -> Vector:
     """The length of each periodic difference, or if isotropic of all that its pixel has. Only links count."""
-    lengths = inner_products(u, u, len(grid.parts))
+    lengths = inner_products(u, u, len(grid.channels))
     keep_links(grid, lengths, 0.0)
     own = lengths[: grid.pixels] if grid.isotropic else lengths
     for start in range(own.size, lengths.size, own.size):

@@ -64,19 +64,19 @@ class TV(Penalty):
         for i in range(factors.size):
             factors[i] = 1.0 / max(factors[i], width)
         keep_links(self.grid, factors, 0.0)
-        return self.K_adjoint(stretched(u, factors, len(self.grid.parts)))
+        return self.K_adjoint(stretched(u, factors, len(self.grid.channels)))
 
     def curve(self, x: Vector, v: Vector) -> Vector:
         u, change, width = self.K(x), self.K(v), self.grid.huber
         factors = link_lengths(self.grid, u)
         # Beyond the width, the cost does not curve along the difference itself.
-        along = inner_products(u, change, len(self.grid.parts))
+        along = inner_products(u, change, len(self.grid.channels))
         for i in range(factors.size):
             along[i] = along[i] / factors[i] ** 2 if factors[i] > width else 0.0
             factors[i] = 1.0 / max(factors[i], width)
-        add_to(change, -1.0, stretched(u, along, len(self.grid.parts)))
+        add_to(change, -1.0, stretched(u, along, len(self.grid.channels)))
         keep_links(self.grid, factors, 0.0)
-        return self.K_adjoint(stretched(change, factors, len(self.grid.parts)))
+        return self.K_adjoint(stretched(change, factors, len(self.grid.channels)))
 
     def K(self, x: Vector) -> Vector:
         return periodic_differences(self.grid, x)
@@ -101,4 +101,4 @@ class TV(Penalty):
         for i in range(factors.size):
             factors[i] = 1.0 - weight / max(factors[i], knee)
         keep_links(self.grid, factors, 1.0)
-        return stretched(u, factors, len(self.grid.parts))
+        return stretched(u, factors, len(self.grid.channels))

@@ -21,8 +21,8 @@ def _link(grid: Grid, v: Vector, i: int, axis: int, d: int, c: int, shift: float
     """The gain and difference of a star's link, or zeros, and the inverse of its entry in `gains² + shift`."""
     if not (grid.links[d, i] and (grid.isotropic or d == axis)):
         return 0.0, 0.0, 0.0
-    gain, at = grid.gains[d], len(grid.parts) * i + c
-    return gain, gain * (v[at + len(grid.parts) * grid.strides[d]] - v[at]), 1.0 / (gain * gain + shift)
+    gain, at = grid.gains[d], len(grid.channels) * i + c
+    return gain, gain * (v[at + len(grid.channels) * grid.strides[d]] - v[at]), 1.0 / (gain * gain + shift)
 
 
 @inlined
@@ -32,7 +32,7 @@ def _pull(grid: Grid, v: Vector, x: Vector, i: int, axis: int, shift: float, mov
     `D Dᵀ` is `diag(gains²)` plus `gains gainsᵀ`, so Sherman and Morrison's formula inverts `M`.
     """
     squares = curved = 0.0
-    for c in range(len(grid.parts)):
+    for c in range(len(grid.channels)):
         along, norm, overlap = 0.0, 1.0, 0.0
         for d in range(len(grid.sizes)):
             gain, difference, inverse = _link(grid, v, i, axis, d, c, shift)
@@ -42,8 +42,8 @@ def _pull(grid: Grid, v: Vector, x: Vector, i: int, axis: int, shift: float, mov
             p = inverse * (difference - gain * along / norm)
             squares, curved, overlap = squares + p * p, curved + inverse * p * p, overlap + inverse * gain * p
             if moves and gain:
-                x[len(grid.parts) * i + c] += gain * p
-                x[len(grid.parts) * (i + grid.strides[d]) + c] -= gain * p
+                x[len(grid.channels) * i + c] += gain * p
+                x[len(grid.channels) * (i + grid.strides[d]) + c] -= gain * p
         curved -= overlap * overlap / norm
     return squares, curved
 

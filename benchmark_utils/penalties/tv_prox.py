@@ -36,7 +36,7 @@ _ACCELERATION = 0.4
 
 
 class State(NamedTuple):
-    """`v`, `u` and its extrapolation have a row for each part of a pixel, and `p` one for each axis and part."""
+    """`v`, `u` and its extrapolation have a row for each channel, and `p` one for each axis and channel."""
 
     grid: Grid
     weight: float
@@ -58,7 +58,7 @@ def _margin(grid: Grid) -> int:
 
 def dual_size(grid: Grid) -> int:
     """Room for a float64 dual, and for a flag that stays zero while it holds a float32 one."""
-    return len(grid.sizes) * len(grid.parts) * (_margin(grid) + grid.links.shape[1]) + 1
+    return len(grid.sizes) * len(grid.channels) * (_margin(grid) + grid.links.shape[1]) + 1
 
 
 def mobility_of(grid: Grid, values: Vector) -> Array2D:
@@ -69,8 +69,8 @@ def mobility_of(grid: Grid, values: Vector) -> Array2D:
 
 @inlined
 def _place(s: State, at: int, d: int, c: int) -> int:
-    """Where the dual of a pixel's part `c` along the axis `d` is."""
-    return (d * len(s.grid.parts) + c) * s.p.shape[1] + s.margin + at
+    """Where the dual of a pixel's channel `c` along the axis `d` is."""
+    return (d * len(s.grid.channels) + c) * s.p.shape[1] + s.margin + at
 
 
 @inlined
@@ -104,19 +104,19 @@ def _ascend(s: State, lo: int, hi: int, tau: float, together: int) -> None:
         for first in range(0, len(s.grid.sizes), together):
             squares = same(s.p, 0.0)
             for d in range(together):
-                for c in range(len(s.grid.parts)):
+                for c in range(len(s.grid.channels)):
                     p = _raised(s, at, first + d, c, step)
                     squares = squares + p * p
             scale = inverse_root(larger(squares, least * least))
             for d in range(together):
-                for c in range(len(s.grid.parts)):
+                for c in range(len(s.grid.channels)):
                     store(s.p, _place(s, at, first + d, c), scale * _raised(s, at, first + d, c, step))
 
 
 @kernel
 def _descend(s: State, lo: int, hi: int, share_of_way: float, momentum: float) -> None:
     pull, push, floor = same(s.p, share_of_way), same(s.p, momentum), same(s.p, s.floor)
-    for c in range(len(s.grid.parts)):
+    for c in range(len(s.grid.channels)):
         for at in range(lo, hi, lanes_of(s.p)):
             u = load(s.u[c], at)
             moved = larger(u + pull * _lag(s, at, c), floor)
@@ -146,7 +146,7 @@ def _sweep(part: int, parts: int, s: State, tau: float, theta: float) -> None:
 
 @kernel
 def _start(part: int, parts: int, s: State, v: Vector) -> None:
-    (lo, hi), count, scale = _stretch(s, part, parts), len(s.grid.parts), 1.0 / s.weight
+    (lo, hi), count, scale = _stretch(s, part, parts), len(s.grid.channels), 1.0 / s.weight
     for c in range(count):
         source, target = v[lo * count + c :], s.v[c, lo : min(hi, s.grid.pixels)]
         for i in range(target.size):
@@ -165,7 +165,7 @@ def _cost(s: State, squares: Any) -> Any:
 @kernel
 def _measure(part: int, parts: int, s: State, near: Vector, result: Vector, sums: Array2D) -> None:
     """Write `u` out, and sum the duality gap, the squared distance to `near`, and what bounds rounding."""
-    (lo, hi), count, zero, half = _stretch(s, part, parts), len(s.grid.parts), same(s.p, 0.0), same(s.p, 0.5)
+    (lo, hi), count, zero, half = _stretch(s, part, parts), len(s.grid.channels), same(s.p, 0.0), same(s.p, 0.5)
     gap, size, energy, distance = zero, zero, zero, 0.0
     for at in range(lo, hi, lanes_of(s.p)):
         own = squares = zero
@@ -197,7 +197,7 @@ def _solve(
     grid: Grid, v: Vector, weight: float, floor: float, mobility: Array2D, accuracy: Accuracy, dual: Array
 ) -> tuple[Vector, bool]:
     """Return the prox, computed in the precision of `dual`, and whether that precision was enough."""
-    count, margin, epsilon = len(grid.parts), _margin(grid), np.finfo(dual.dtype).eps
+    count, margin, epsilon = len(grid.channels), _margin(grid), np.finfo(dual.dtype).eps
     p = dual.reshape(len(grid.sizes) * count, -1)
     rows = aligned(pages.empty(3 * count * p.shape[1] + lanes_of(p), p.dtype)).reshape(3 * count, -1)
     for row in range(len(rows)):
@@ -227,14 +227,16 @@ def tv_prox(
     grid: Grid, v: Vector, weight: float, floor: float, mobility: Array2D, accuracy: Accuracy, warm_start: Vector
 ) -> Vector:
     """`mobility` comes from `mobility_of`, or has one empty row."""
-    if weight <= 0.1 * EPSILON * largest_magnitude(v):
+    peak = largest_magnitude(v)
+    if weight <= 0.1 * EPSILON * peak:
         return at_least(v, floor)
     dual = warm_start[:-1]
     if warm_start[-1] == 0.0:
         narrow = dual.view(np.float32)[: dual.size]
-        result, was_enough = _solve(grid, v, weight, floor, mobility, accuracy, narrow)
-        if was_enough:
-            return result
+        if weight < 1e15 * peak or not peak:
+            result, was_enough = _solve(grid, v, weight, floor, mobility, accuracy, narrow)
+            if was_enough:
+                return result
         assign(dual, narrow.copy())
         warm_start[-1] = 1.0
     return _solve(grid, v, weight, floor, mobility, accuracy, dual)[0]

@@ -1,4 +1,4 @@
-"""Every fold's fit along a grid of weights, and how well they predict what they left out."""
+"""Every fold's fit along a ladder of weights, and how well they predict what they left out."""
 
 import itertools
 import math
@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmark_utils.compiler.arrays import Vector
-from benchmark_utils.driver.run import Solver, finish
+from benchmark_utils.driver.run import Solver
 from benchmark_utils.errors import BadInput
 from benchmark_utils.linalg.vectors import dot, norm
-from benchmark_utils.model import Model
+from benchmark_utils.model import Model, finish
 from benchmark_utils.posing.folds import Fold
 from benchmark_utils.problem import Problem
 from benchmark_utils.scoring.agreement import Score
 from benchmark_utils.scoring.optimality import imbalance, pull_on
 
-# The places on the grid from a weight to one whose effect on `x` is √10 as large, in amplitude.
+# The places on the ladder from a weight to one whose effect on `x` is √10 as large, in amplitude.
 STRIDE = 4
 # A fit ends once its error is this share of what the penalty does to it, or after so much work.
 _IMBALANCE, _MOST_ITERATIONS, _MOST_PASSES = 0.03, 400, 2000
@@ -25,7 +25,7 @@ _IMBALANCE, _MOST_ITERATIONS, _MOST_PASSES = 0.03, 400, 2000
 _LOST = 0.3
 
 
-class Grid(NamedTuple):
+class Ladder(NamedTuple):
     """Weights in the units of the data, for a penalty that grows as this power of `x`."""
 
     heavy: float
@@ -35,7 +35,7 @@ class Grid(NamedTuple):
         return self.heavy * 10 ** (self.degree * place / (2 * STRIDE))
 
 
-def grid_for(f: Model) -> Grid | None:
+def ladder_for(f: Model) -> Ladder | None:
     """At place zero, the penalty on a gradient step is as large as what the step gains. None if no weight matters."""
 
     def best_step(x: Vector) -> tuple[Vector, float]:
@@ -48,7 +48,7 @@ def grid_for(f: Model) -> Grid | None:
     second = best_step(f.x0 + first[0])
     step, gain = second if second[1] > 1e-12 * first[1] else first
     size, doubled = (f.penalty.value(factor * (f.x0 + step)) for factor in (1, 2))
-    return Grid(gain / size, 2 if doubled > 3.9 * size else 1) if gain > 0 and size > 0 else None
+    return Ladder(gain / size, 2 if doubled > 3.9 * size else 1) if gain > 0 and size > 0 else None
 
 
 class Visit(NamedTuple):
@@ -59,12 +59,14 @@ class Visit(NamedTuple):
     pull: float
 
 
-class Path:
+class WeightPath:
     """Each fit starts from the nearest that is known, or from `start`. Once a solver gets lost, the next takes over."""
 
-    def __init__(self, problem: Problem, folds: list[Fold], grid: Grid, solvers: list[Solver], start: Vector) -> None:
+    def __init__(
+        self, problem: Problem, folds: list[Fold], ladder: Ladder, solvers: list[Solver], start: Vector
+    ) -> None:
         self.problem, self.points = problem, dict[int, Visit]()
-        self._folds, self._grid, self._start, self._score = folds, grid, start, Score(problem)
+        self._folds, self._ladder, self._start, self._score = folds, ladder, start, Score(problem)
         self._solvers, self._is_first_solver = list(solvers), True
         self._fits: dict[int, Sequence[Vector]] = {}
         # The share of a fold's training data that its unknowns cannot take up.
@@ -104,7 +106,7 @@ class Path:
             return self.points[place]
         nearest = min(self._fits, key=lambda known: (abs(known - place), -known), default=None)
         starts = [self._start] * len(self._folds) if nearest is None else self._fits[nearest]
-        pairs, reg = zip(self._folds, starts, strict=True), self._grid.weight(place)
+        pairs, reg = zip(self._folds, starts, strict=True), self._ladder.weight(place)
         fits, fitted, pulls = zip(*(self._fit(fold.training, reg, x) for fold, x in pairs), strict=True)
         held_out = [fold.held_out.value(x) for fold, x in zip(self._folds, fits, strict=True)]
         unexplained, unfitted = self._unexplained(held_out), self._unexplained(fitted)

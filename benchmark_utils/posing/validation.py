@@ -13,7 +13,7 @@ from benchmark_utils.driver.run import Solver
 from benchmark_utils.model import Model
 from benchmark_utils.operators.base import positive_roots
 from benchmark_utils.posing.folds import row_folds
-from benchmark_utils.posing.path import STRIDE, Path, Visit, grid_for
+from benchmark_utils.posing.path import STRIDE, Visit, WeightPath, ladder_for
 from benchmark_utils.problem import Problem
 from benchmark_utils.scoring.agreement import Score
 
@@ -46,24 +46,24 @@ def cross_validate(
         folds = list(row_folds(problem, prepare))
     if resort := problem.design.last_resort(problem, name, is_repeated=True):
         solvers.append(make_solver(resort[0], problem))
-    grid = grid_for(folds[0].training if folds else problem.prepare())
-    if not grid:
+    ladder = ladder_for(folds[0].training if folds else problem.prepare())
+    if not ladder:
         return Choice(1e-12, None)
     if not (folds and math.isfinite(Score(problem)(0.0))):
         # One sample, or targets that never change, show no noise. Events too few to share out show no kernel.
         has_events = problem.design.is_kernel and not problem.loss.is_quadratic
-        return Choice(grid.weight((4 if has_events else -12) * STRIDE), None)
+        return Choice(ladder.weight((4 if has_events else -12) * STRIDE), None)
 
-    path = _searched(Path(problem, folds, grid, solvers, problem.x0), 0)
+    path = _searched(WeightPath(problem, folds, ladder, solvers, problem.x0), 0)
     # Measurements that are only just enough lead past local minima together, but not with a fold left out.
     if not problem.is_convex and (left := path.points[path.best].unexplained) > 1e-6:
-        whole = make_solver(name, dataclasses.replace(problem, reg=grid.weight(-7 * STRIDE)))
+        whole = make_solver(name, dataclasses.replace(problem, reg=ladder.weight(-7 * STRIDE)))
         guide = run_to_optimum(whole, Goal(limits={"passes": 4000})).x
-        guided = _searched(Path(problem, folds, grid, solvers, guide), -2 * STRIDE)
+        guided = _searched(WeightPath(problem, folds, ladder, solvers, guide), -2 * STRIDE)
         path = guided if guided.points[guided.best].unexplained < left / 2 else path
     places = sorted(path.points, reverse=True)
     scores = [1 - path.points[place].unexplained for place in places]
-    return Choice(grid.weight(path.best), {"reg": list(map(grid.weight, places)), "test_score": scores})
+    return Choice(ladder.weight(path.best), {"reg": list(map(ladder.weight, places)), "test_score": scores})
 
 
 def _with_even_outputs(problem: Problem) -> Problem:
@@ -77,7 +77,7 @@ def _with_even_outputs(problem: Problem) -> Problem:
     return dataclasses.replace(problem, loss=problem.loss.replace(targets=targets / sizes[:, None]))
 
 
-def _searched(path: Path, first: int) -> Path:
+def _searched(path: WeightPath, first: int) -> WeightPath:
     """Walk down until the score has turned, or else up; then halve the stride around the best."""
     scales = path.problem.design.column_scales()[: path.problem.design.size]
     # A faint channel comes in only under a lighter weight, however long the score has been level.
@@ -91,7 +91,7 @@ def _searched(path: Path, first: int) -> Path:
     return path
 
 
-def _walk(path: Path, first: int, stride: int, at_least_to: float) -> None:
+def _walk(path: WeightPath, first: int, stride: int, at_least_to: float) -> None:
     problem = path.problem
     # Fitting one more unknown to noise would change a kernel's score a hundred times as much.
     trifle, idle = 0.01 / problem.design.output_shape[1] if problem.design.is_kernel else 0.01, 0

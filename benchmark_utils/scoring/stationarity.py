@@ -1,7 +1,9 @@
 """How far a point is from being stationary, by a test that needs no reference."""
 
+import math
+
 from benchmark_utils.compiler.arrays import Vector
-from benchmark_utils.linalg.vectors import combination, norm
+from benchmark_utils.linalg.vectors import combination, norm, total
 from benchmark_utils.model import ROUNDING, Model
 from benchmark_utils.penalties.base import Accuracy
 from benchmark_utils.problem import Problem
@@ -9,6 +11,9 @@ from benchmark_utils.problem import Problem
 
 def net_force(f: Model, is_smooth: bool, x: Vector, data_gradient: Vector, step: float, sweeps: int = 150) -> Vector:
     """The gradient of `f`, or for a penalty with kinks the gradient mapping with this `step`."""
+    # Outside a loss's domain the gradient is NaN, which must not reach the prox's warm start.
+    if math.isnan(total(data_gradient)):
+        return data_gradient
     if is_smooth:
         return combination(1.0, data_gradient, f.reg, f.penalty.gradient(x))
     v = combination(1.0, x, -step, data_gradient)

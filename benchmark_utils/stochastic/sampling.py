@@ -1,7 +1,6 @@
 """The three sources of randomness. Each yields `x - P_k(x)` for the components `k` drawn in a round."""
 
-from collections.abc import Iterator
-from typing import Protocol
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -13,8 +12,8 @@ from benchmark_utils.model import Model
 Gaps = Iterator[tuple[int, Vector]]
 
 
-class Sampling(Protocol):
-    def gaps(self, x: Vector, drawn: list[int], gamma: float, length: float) -> Gaps: ...
+# Given `x`, the components drawn, and the round's step and length.
+Sampling = Callable[[Vector, list[int], float, float], Gaps]
 
 
 @jit
@@ -27,28 +26,15 @@ def _gap(f: Model, x: Vector, gamma: float) -> Vector:
     return combination(1.0, x, -1.0, f.prox(_gradient_step(f, x, gamma), gamma * f.reg, x))
 
 
-class PenaltySampling:
+def penalty_gaps(f: Model, x: Vector, drawn: list[int], gamma: float, length: float) -> Gaps:
     """Each component has the whole data term and one part of the penalty."""
-
-    def __init__(self, f: Model) -> None:
-        self._f = f
-
-    def gaps(self, x: Vector, drawn: list[int], gamma: float, length: float) -> Gaps:
-        v = _gradient_step(self._f, x, gamma)
-        for k in drawn:
-            yield k, x - self._f.penalty.component_prox(v, gamma * self._f.reg, k)
+    v = _gradient_step(f, x, gamma)
+    return ((k, x - f.penalty.component_prox(v, gamma * f.reg, k)) for k in drawn)
 
 
-class DataSampling:
+def data_gaps(blocks: dict[int, Model], x: Vector, drawn: list[int], gamma: float, length: float) -> Gaps:
     """Each component has one block of the measurements and the whole penalty. A process may hold only some."""
-
-    def __init__(self, blocks: dict[int, Model]) -> None:
-        self._blocks = blocks
-
-    def gaps(self, x: Vector, drawn: list[int], gamma: float, length: float) -> Gaps:
-        for k in drawn:
-            if k in self._blocks:
-                yield k, _gap(self._blocks[k], x, gamma)
+    return ((k, _gap(blocks[k], x, gamma)) for k in drawn if k in blocks)
 
 
 class NoiseSampling:
@@ -58,7 +44,7 @@ class NoiseSampling:
         self._f, self._sigma, self._density, self._generator = f, sigma, density, generator
         self._rounds, self._l1, self._l2 = 0, 0.0, 0.0
 
-    def gaps(self, x: Vector, drawn: list[int], gamma: float, length: float) -> Gaps:
+    def __call__(self, x: Vector, drawn: list[int], gamma: float, length: float) -> Gaps:
         exact = _gap(self._f, x, gamma)
         self._rounds += 1
         self._l1 += np.abs(exact).sum()

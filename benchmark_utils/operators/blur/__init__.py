@@ -34,14 +34,11 @@ class Blur(Design):
     """
 
     psf: Array
-    image_shape: tuple[int, int]
+    shape: tuple[int, int]
     frame: tuple[slice, slice] = (slice(None), slice(None))
     is_srgb: bool = False
     kind = "blur"
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.image_shape
+    may_have_large_mean = False
 
     @property
     def output_shape(self) -> tuple[int, int]:
@@ -62,7 +59,7 @@ class Blur(Design):
 
     def impulse_response(self, dtype: Any = np.float64) -> Array:
         """The blur of a point at the image's first pixel."""
-        padded = np.zeros(self.image_shape, dtype)
+        padded = np.zeros(self.shape, dtype)
         wrap_around(self.psf, padded)
         return padded
 

@@ -1,6 +1,5 @@
 """The weight of a penalty on a blurred picture, from its noise and its scene's contrast."""
 
-import functools
 import math
 
 import numpy as np
@@ -12,11 +11,26 @@ from benchmark_utils.problem import Problem
 
 
 class PictureWeight:
-    """The picture is measured only when a weight or a width is asked for."""
-
     def __init__(self, picture: Array, weights: Array, psf: Array) -> None:
-        self._picture, self._weights, self._psf = picture, weights, psf
-        self._gain = float(abs(psf).sum())
+        # A pixel that hardly counts may hold anything.
+        is_known = weights > 0.05 * np.median(weights[weights > 0])
+        # Where weights are inverse variances, the noise that is measured is that under their harmonic mean.
+        self._weight = 1 / float(np.mean(1 / weights[is_known]))
+        self._gain = gain = float(abs(psf).sum())
+        self._level = float(picture.mean(where=is_known)) / gain
+        one, power = np.ones(1), np.array([self._level**2 or 1.0])
+        clean = Spectrum(one, gain**2 * one, power, gain**2 * power, 0 * one, power)
+        self._spectrum = spectrum = split_spectrum(picture, is_known, psf) or clean
+        # The share of each band's power that is the scene's.
+        self._clarity = clarity = spectrum.blurred / (spectrum.blurred + spectrum.noise)
+        # About the difference between neighbouring pixels of the scene, judged by the bands in which it shows.
+        self._contrast = math.exp(np.average(np.log(spectrum.strength), weights=spectrum.share * clarity) / 2)
+        # The noise's variance in the bands where it rivals the scene: elsewhere the weight changes little.
+        rivalry = spectrum.share * clarity * (1 - clarity)
+        self._variance = float(np.average(spectrum.noise, weights=rivalry)) if rivalry.any() else 0.0
+        # For clean data: too light to move the answer, but enough to show in single precision and to fill gaps.
+        for_gaps = 1e-3 * (1 - float(is_known.mean()))
+        self._lightest = self._contrast * max((1e-5 + for_gaps) * gain**2, 1e-4 * float(np.square(psf).sum()))
 
     def reg(self, problem: Problem) -> float:
         penalty = problem.penalty.bare
@@ -25,8 +39,7 @@ class PictureWeight:
         else:
             ratio = 0.0 if penalty.strong_convexity else getattr(penalty, "l1_ratio", 1.0)
             reg = 1 / (ratio / self._for_l1() + (1 - ratio) / self._for_l2())
-        # Where weights are inverse variances, the noise that was measured is that under their harmonic mean.
-        return reg / float(np.mean(1 / self._weights[self._is_known]))
+        return reg * self._weight
 
     def huber_width(self) -> float:
         return 0.1 * self._contrast
@@ -47,40 +60,3 @@ class PictureWeight:
         regs = self._gain**2 * np.geomspace(1e-6, 10, 141)
         errors = ((regs[:, None] ** 2 * scene + gain * noise) / (gain + regs[:, None]) ** 2) @ share
         return float(regs[np.argmin(errors + (self._level * regs / (self._gain**2 + regs)) ** 2)])
-
-    @functools.cached_property
-    def _is_known(self) -> Array:
-        """A pixel that hardly counts may hold anything."""
-        return self._weights > 0.05 * np.median(self._weights[self._weights > 0])
-
-    @functools.cached_property
-    def _lightest(self) -> float:
-        """For clean data: too light to move the answer, but enough to show in single precision and to fill gaps."""
-        for_gaps = 1e-3 * (1 - float(self._is_known.mean()))
-        return self._contrast * max((1e-5 + for_gaps) * self._gain**2, 1e-4 * float(np.square(self._psf).sum()))
-
-    @functools.cached_property
-    def _level(self) -> float:
-        return float(self._picture.mean(where=self._is_known)) / self._gain
-
-    @functools.cached_property
-    def _spectrum(self) -> Spectrum:
-        one, power = np.ones(1), np.array([self._level**2 or 1.0])
-        clean = Spectrum(one, self._gain**2 * one, power, self._gain**2 * power, 0 * one, power)
-        return split_spectrum(self._picture, self._is_known, self._psf) or clean
-
-    @functools.cached_property
-    def _clarity(self) -> Array:
-        """The share of each band's power that is the scene's."""
-        return self._spectrum.blurred / (self._spectrum.blurred + self._spectrum.noise)
-
-    @functools.cached_property
-    def _contrast(self) -> float:
-        """About the difference between neighbouring pixels of the scene, judged by the bands in which it shows."""
-        return math.exp(np.average(np.log(self._spectrum.strength), weights=self._spectrum.share * self._clarity) / 2)
-
-    @functools.cached_property
-    def _variance(self) -> float:
-        """The noise's, in the bands where it rivals the scene: elsewhere the weight changes little."""
-        rivalry = self._spectrum.share * self._clarity * (1 - self._clarity)
-        return float(np.average(self._spectrum.noise, weights=rivalry)) if rivalry.any() else 0.0

@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmark_utils.compiler.arrays import Array, Array2D, Vector
 from benchmark_utils.compiler.jit import jit
-from benchmark_utils.linalg.vectors import assign, total
+from benchmark_utils.linalg.vectors import joined, total
 from benchmark_utils.operators.base import Operator
 from benchmark_utils.operators.convolution.direct import DirectConvolution
 from benchmark_utils.operators.convolution.overlap_save import OverlapSave
@@ -55,9 +55,4 @@ class WithIntercept(Operator):
                 row[i] += bias
 
     def adjoint(self, z: Array2D) -> Vector:
-        inner = self.inner.adjoint(z)
-        result = np.empty(inner.size + len(z))
-        assign(result[: inner.size], inner)
-        for c in range(len(z)):
-            result[inner.size + c] = self.scale * total(z[c])
-        return result
+        return joined(self.inner.adjoint(z), np.array([self.scale * total(z[c]) for c in range(len(z))]))

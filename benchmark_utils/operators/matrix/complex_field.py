@@ -1,6 +1,7 @@
 """Any operator on real unknowns, applied to complex ones."""
 
 import dataclasses
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -36,9 +37,8 @@ class ComplexField(Design):
     def has_blocks(self) -> bool:
         return self.inner.has_blocks
 
-    @property
-    def matrix_entries(self) -> int:
-        return self.inner.matrix_entries
+    def numpy_threads(self) -> AbstractContextManager[None]:
+        return self.inner.numpy_threads()
 
     def column_scales(self) -> Vector:
         return np.repeat(self.inner.column_scales(), 2)
@@ -53,7 +53,7 @@ class ComplexField(Design):
         return ComplexField(part), targets
 
     def in_numpy(self, dtype: Any) -> Products:
-        if not isinstance(self.inner, Matrix):
+        if not (isinstance(self.inner, Matrix) and self.inner.is_dense):
             return super().in_numpy(dtype)
         kind = np.result_type(dtype, np.complex64)
         matrix = (self.inner.planes[0] + 1j * self.inner.planes[1:].sum(axis=0)).astype(kind)

@@ -4,6 +4,7 @@ With `M = KᵀK` and `A M⁻¹ Aᵀ = U Λ Uᵀ`, Woodbury's identity inverts `A
 where `W = Uᵀ A M⁻¹`. That cancels digits, so it preconditions conjugate gradients, which then take one step.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,8 @@ import scipy.linalg
 from benchmark_utils.compiler.arrays import Array, Array2D, Vector
 from benchmark_utils.compiler.pools import best_threads
 from benchmark_utils.linalg.products import add_rows, multiply
-from benchmark_utils.operators.base import Route, stencil_of
-from benchmark_utils.operators.matrix.stored import Stored
+from benchmark_utils.operators.base import Design, Route, stencil_of
+from benchmark_utils.operators.matrix.stored import StoredMatrix
 from benchmark_utils.penalties.base import Penalty
 from benchmark_utils.problem import Problem
 
@@ -24,24 +25,25 @@ _LARGEST = 2048
 
 
 def is_invertible(problem: Problem) -> bool:
-    is_plain = problem.design.kind == "matrix" and len(problem.design.shape) <= 3 and problem.penalty.is_stencil
-    return is_plain and problem.loss.is_quadratic and _rank(problem.design) <= _LARGEST
+    design: Any = problem.design
+    is_plain = design.kind == "matrix" and design.is_dense and len(design.shape) <= 3 and problem.penalty.is_stencil
+    return is_plain and problem.loss.is_quadratic and _rank(design) <= _LARGEST
 
 
-def _rank(design: Any) -> int:
-    return min(design.matrix_entries // design.size, design.size)
+def _rank(design: Design) -> int:
+    return min(math.prod(design.output_shape), design.size)
 
 
 def with_inverse(problem: Problem) -> Route:
     with best_threads(0):
         operator = InvertedDense(problem.design, problem.weights, problem.penalty)
     # Products of matrices do about sixteen times the work of a pass in the same time.
-    rank, entries = _rank(problem.design), problem.design.matrix_entries
+    rank, entries = _rank(problem.design), math.prod(problem.design.output_shape) * problem.design.size
     costs = rank / 16 * (3 + 8 * rank**2 / entries), 1 + rank * problem.design.size / entries
     return Route(operator, operator, None, problem.design.output_shape, True, *costs)
 
 
-class InvertedDense(Stored):
+class InvertedDense(StoredMatrix):
     """`gains` is the spectrum of `M⁻¹`. Every unknown is taken as a volume."""
 
     gains: Array

@@ -11,10 +11,9 @@ import numpy as np
 
 from benchmark_utils.compiler.arrays import Array2D, Vector
 from benchmark_utils.compiler.jit import jit
-from benchmark_utils.driver.run import finish
 from benchmark_utils.linalg.vectors import total
 from benchmark_utils.losses import Loss
-from benchmark_utils.model import Model
+from benchmark_utils.model import Model, finish
 from benchmark_utils.operators.base import Design, Operator
 from benchmark_utils.operators.matrix import Matrix
 from benchmark_utils.penalties.total_variation import TV
@@ -24,15 +23,14 @@ from benchmark_utils.problem import Problem
 def with_mean_scaled(problem: Problem, f: Model, method: Callable[[Model], Iterator[Vector]]) -> Iterator[Vector]:
     """The iterates of `method`, which works in the scaled variables where that helps."""
     design = problem.design
-    may_have_mean = design.kind in ("matrix", "sparse", "external") and not design.is_complex
-    factor = _factor(design, f) if may_have_mean and isinstance(problem.penalty, TV) else 1.0
+    factor = _factor(design, f) if design.may_have_large_mean and isinstance(problem.penalty, TV) else 1.0
     return _through(f, factor, method) if 0 < factor < 0.3 else method(f)
 
 
 def _factor(design: Design, f: Model) -> float:
     """What brings the mean's singular value down to about the largest of the rest, judged on a few rows."""
     planes, count = design.output_shape
-    if isinstance(design, Matrix):
+    if isinstance(design, Matrix) and design.is_dense:
         rows = design.planes[:, :: math.ceil(count / 16)].reshape(-1, design.size)
     else:
         rows = np.array([f.adjoint(np.eye(1, planes * count, i)) for i in range(0, count, math.ceil(count / 8))])

@@ -17,7 +17,7 @@ from benchmark_utils.linalg.vectors import add_to, assign, fill, largest_magnitu
 from benchmark_utils.losses import Loss
 from benchmark_utils.operators.base import Operator
 from benchmark_utils.operators.matrix.packed import add_band, multiply_band, pack, words_for
-from benchmark_utils.operators.matrix.stored import Stored
+from benchmark_utils.operators.matrix.stored import StoredMatrix
 
 # The anchor may be this many steps away. With entries good to 4e-5, the error is then 4% of a step.
 _REACH = 1000.0
@@ -93,7 +93,7 @@ class NarrowDense(Operator):
     anchor: Anchor
     previous: Vector
 
-    def __init__(self, exact: Stored) -> None:
+    def __init__(self, exact: StoredMatrix) -> None:
         *output_shape, unknowns = exact.rows.planes.shape
         shape = output_shape[0], -(-output_shape[1] // BAND) * BAND
         words, scales = aligned_empty((*shape, words_for(unknowns)), np.int32), np.empty(shape)

@@ -73,7 +73,7 @@ def _pull_back(
     costs[part] = cost
 
 
-class Stored(Operator):
+class StoredMatrix(Operator):
     rows: Rows
     size: int
     parts: int

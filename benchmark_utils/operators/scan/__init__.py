@@ -1,15 +1,14 @@
 """Ptychography: the Fourier transform of a probe times each of many overlapping windows of a complex object."""
 
 import dataclasses
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
-from benchmark_utils.compiler.arrays import Array, Array2D, Vector
-from benchmark_utils.compiler.threads import share
-from benchmark_utils.operators.base import Design, Products
+from benchmark_utils.compiler.arrays import Array, Vector
+from benchmark_utils.operators.base import Products
 from benchmark_utils.operators.scan.framed import Framed, illumination
 from benchmark_utils.operators.scan.frames import Geometry
 from benchmark_utils.penalties.total_variation import TV
@@ -46,9 +45,8 @@ class Ptychography(Framed):
     def default_solver(self, problem: Problem, is_repeated: bool = False) -> str:
         return "PAPGM" if isinstance(problem.penalty, TV) else "APGM"
 
-    def block(self, index: int, count: int, targets: Array2D) -> tuple[Design, Array2D]:
-        (lo, hi), size = share(len(self.corners), index, count), self.probe.size
-        return dataclasses.replace(self, corners=self.corners[lo:hi]), targets[:, lo * size : hi * size]
+    def with_frames(self, chosen: Any) -> Self:
+        return dataclasses.replace(self, corners=self.corners[chosen])
 
     @property
     def numpy_batches(self) -> int:

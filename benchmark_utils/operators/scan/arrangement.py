@@ -3,9 +3,9 @@
 import numpy as np
 
 from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.data.scans import Recorded
 from benchmark_utils.errors import BadInput
 from benchmark_utils.operators.scan.calibration import joint_fit, patch_of, placed
+from benchmark_utils.operators.scan.recorded import Recorded
 
 # Whether the columns are swapped, and then the sign of each.
 Arrangement = tuple[bool, int, int]

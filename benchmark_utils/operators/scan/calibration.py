@@ -10,11 +10,11 @@ import numpy as np
 
 from benchmark_utils.compiler.arrays import Array, Array2D, as_vector
 from benchmark_utils.compiler.jit import jit
-from benchmark_utils.data.scans import Recorded, spot_width
 from benchmark_utils.linalg.vectors import add_to, dot
 from benchmark_utils.losses import Amplitude
 from benchmark_utils.operators.scan import Ptychography
-from benchmark_utils.operators.scan.frames import NOTHING, Mode, probe_gradient, scan_for, sweep
+from benchmark_utils.operators.scan.frames import NO_DATA, Mode, probe_gradient, scan_for, sweep
+from benchmark_utils.operators.scan.recorded import Recorded, spot_width
 from benchmark_utils.penalties.norms import L2
 from benchmark_utils.problem import Problem
 
@@ -41,11 +41,11 @@ def joint_fit(scan: Recorded, iterations: int) -> JointFit:
 def joint_steps(scan: Recorded) -> Iterator[JointFit]:
     """Scale the probe to the frames' mean energy, then take accelerated steps on it and on the object."""
     design, amplitudes, weights = scan
-    measured = NOTHING._replace(singles=amplitudes.reshape(-1), weights=np.empty(0) if weights is None else weights)
+    measured = NO_DATA._replace(singles=amplitudes.reshape(-1), weights=np.empty(0) if weights is None else weights)
     # Steps are divided by the illumination, which bounds the curvature only for weights of at most one.
     step = _STEP / measured.weights.max(initial=0.0 if measured.weights.size else 1.0)
     x = earlier_x = np.ones(design.shape, complex)
-    probe = earlier_probe = design.probe * _gain(design.probe, amplitudes, weights)
+    probe = earlier_probe = design.probe * _gain(scan)
     yield JointFit(probe, x, math.inf)
     for k in itertools.count():
         momentum = k / (k + 3)
@@ -92,14 +92,11 @@ def _tilted_like(probe: Array, design: Ptychography) -> Array:
     return probe * np.exp(1j * (rows[:, None] + columns))
 
 
-def _gain(probe: Array, amplitudes: Array, weights: Array | None) -> float:
+def _gain(scan: Recorded) -> float:
     """A detector's blind pixels are left out of both energies."""
-    is_seen = np.ones(1, bool) if weights is None else weights > 0
-    seen = np.broadcast_to(is_seen.reshape(-1, min(is_seen.size, probe.size)), (len(amplitudes), probe.size)).mean(
-        axis=0
-    )
-    energy = np.mean([np.square(frame, dtype=float).sum() for frame in amplitudes])
-    return float(np.sqrt(energy / (seen * np.abs(np.fft.fft2(probe, norm="ortho")).ravel() ** 2).sum()))
+    energy = np.mean([np.square(frame, dtype=float).sum() for frame in scan.amplitudes])
+    seen = (scan.masks() > 0).mean(axis=0) * np.abs(np.fft.fft2(scan.design.probe, norm="ortho")) ** 2
+    return math.sqrt(energy / seen.sum())
 
 
 def scale_to_fit(design: Ptychography, image: Array, loss: Amplitude, weights: Array | None) -> float:

@@ -1,14 +1,13 @@
 """Coded diffraction: the Fourier transform of the image behind each of a few masks."""
 
 import dataclasses
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import scipy.fft
 
-from benchmark_utils.compiler.arrays import Array, Array2D
-from benchmark_utils.compiler.threads import share
-from benchmark_utils.operators.base import Design, Products
+from benchmark_utils.compiler.arrays import Array
+from benchmark_utils.operators.base import Products
 from benchmark_utils.operators.scan.framed import Framed
 from benchmark_utils.operators.scan.frames import Geometry
 
@@ -25,9 +24,8 @@ class CodedDiffraction(Framed):
         count, height, width = self.masks.shape
         return Geometry(self.masks, np.zeros((count, 2), np.intp), height, width, 1 + self.is_complex)
 
-    def block(self, index: int, count: int, targets: Array2D) -> tuple[Design, Array2D]:
-        (lo, hi), size = share(len(self.masks), index, count), self.masks[0].size
-        return dataclasses.replace(self, masks=self.masks[lo:hi]), targets[:, lo * size : hi * size]
+    def with_frames(self, chosen: Any) -> Self:
+        return dataclasses.replace(self, masks=self.masks[chosen])
 
     def in_numpy(self, dtype: Any) -> Products:
         masks, shape = self.masks.astype(np.result_type(dtype, np.complex64), copy=False), self.shape

@@ -1,21 +1,24 @@
 """What a scan and coded diffraction share: each frame is the Fourier transform of a probe times a window."""
 
 import abc
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from benchmark_utils.compiler.arrays import Array, Array2D, Vector, as_vector
 from benchmark_utils.compiler.jit import jit
+from benchmark_utils.compiler.threads import share
 from benchmark_utils.linalg.vectors import assign, dot, largest_magnitude, squared_distance
 from benchmark_utils.losses import Amplitude, Intensity, Loss
 from benchmark_utils.operators.base import Design, Operator, Route, stencil_of
-from benchmark_utils.operators.scan.frames import NOTHING, Geometry, Measured, Mode, Scan, scan_for, sweep
+from benchmark_utils.operators.scan.frames import NO_DATA, Geometry, Measured, Mode, Scan, scan_for, sweep
 from benchmark_utils.penalties.base import Penalty
 
 
 class Framed(Design):
     """A design that is only its `geometry`."""
+
+    may_have_large_mean = False
 
     @property
     @abc.abstractmethod
@@ -37,20 +40,22 @@ class Framed(Design):
         return Frames(self.geometry)
 
     def route(self, loss: Loss, weights: Array | None, narrow: bool, horizon: float) -> Route:
-        is_known = type(loss) in (Amplitude, Intensity)
-        operator = _fused(self.geometry, loss, weights, narrow) if is_known else self.prepare()
+        """Under these two losses, an operator that meets the targets frame by frame, and stores no predictions."""
+        if type(loss) not in (Amplitude, Intensity):
+            return super().route(loss, weights, narrow, horizon)
+        targets, every = loss.targets[0], np.empty(0) if weights is None else as_vector(weights)
+        singles, doubles = (targets, NO_DATA.doubles) if targets.dtype == np.float32 else (NO_DATA.singles, targets)
+        measured = Measured(singles, doubles, every, loss.fields.get("beta", 0.0), type(loss) is Intensity)
+        rough = {"rough": scan_for(self.geometry, np.float32), "previous": np.full(self.size, np.inf)} if narrow else {}
+        operator = (TwoPrecisions if narrow else FusedFrames)(self.geometry, measured, **rough)
         return Route(operator, operator, None, self.output_shape)
 
+    def block(self, index: int, count: int, targets: Array2D) -> tuple[Design, Array2D]:
+        (lo, hi), size = share(self.max_blocks, index, count), self.geometry.probes[0].size
+        return self.with_frames(slice(lo, hi)), targets[:, lo * size : hi * size]
 
-def _fused(geometry: Geometry, loss: Loss, weights: Array | None, narrow: bool) -> Operator:
-    """An operator for this loss and these weights alone, which stores no predictions."""
-    targets, every = loss.targets[0], np.empty(0) if weights is None else as_vector(weights)
-    singles, doubles = (targets, NOTHING.doubles) if targets.dtype == np.float32 else (NOTHING.singles, targets)
-    measured = Measured(singles, doubles, every, loss.fields.get("beta", 0.0), type(loss) is Intensity)
-    if not narrow:
-        return FusedFrames(geometry, measured)
-    previous = np.full(geometry.height * geometry.width * geometry.parts, np.inf)
-    return TwoPrecisions(geometry, measured, rough=scan_for(geometry, np.float32), previous=previous)
+    @abc.abstractmethod
+    def with_frames(self, chosen: Any) -> Self: ...
 
 
 @jit
@@ -69,7 +74,7 @@ class Frames(Operator):
     scan: Scan
     measured: Measured
 
-    def __init__(self, geometry: Geometry, measured: Measured = NOTHING, **fields: Any) -> None:
+    def __init__(self, geometry: Geometry, measured: Measured = NO_DATA, **fields: Any) -> None:
         super().__init__(scan=scan_for(geometry, np.float64), measured=measured, **fields)
 
     def forward(self, x: Vector, z: Array2D) -> None:
@@ -82,7 +87,7 @@ class Frames(Operator):
         stencil = stencil_of(penalty, b.size)
         if rho and largest_magnitude(stencil[1:]):
             return np.empty(0)
-        light, x, parts = illumination(self.scan.geometry).reshape(-1), b.copy(), self.scan.geometry.parts
+        light, x, parts = illumination(self.scan.geometry).reshape(-1), b.copy(), self.scan.geometry.channels
         least = 1e-12 * largest_magnitude(light)
         for i in range(light.size):
             for c in range(parts):

@@ -38,7 +38,7 @@ from benchmark_utils.compiler.lanes import (
 )
 from benchmark_utils.compiler.threads import count_parts, share, spread
 from benchmark_utils.fourier.panels import Plan, plan_for, transform, turn
-from benchmark_utils.linalg.vectors import add_to, total
+from benchmark_utils.linalg.vectors import add_to, fill, total
 
 _CACHED_PIXELS = 2**16
 
@@ -53,13 +53,13 @@ class Mode(enum.IntEnum):
 
 
 class Geometry(NamedTuple):
-    """The frames take the complex `probes` in turn. A pixel of the object has two `parts`, or one if it is real."""
+    """The frames take the complex `probes` in turn. A pixel of the object has two `channels`, or one if it is real."""
 
     probes: Array
     corners: Array
     height: int
     width: int
-    parts: int
+    channels: int
 
 
 @holds_entry
@@ -85,7 +85,7 @@ class Measured(NamedTuple):
     are_intensities: bool
 
 
-NOTHING = Measured(np.empty(0, np.float32), np.empty(0), np.empty(0), 0.0, False)
+NO_DATA = Measured(np.empty(0, np.float32), np.empty(0), np.empty(0), 0.0, False)
 
 
 def scan_for(geometry: Geometry, dtype: Any) -> Scan:
@@ -99,8 +99,8 @@ def scan_for(geometry: Geometry, dtype: Any) -> Scan:
     parts = count_parts(pixels / 4, min(pixels // (8 * geometry.height * geometry.width) + 2, len(corners)))
     work = aligned_zeros((parts, count + 2, (max(along.natural.size, down.natural.size) + 1) * 2 * lanes), dtype)
     geometry, sums = geometry._replace(probes=probes, corners=corners), aligned_zeros((parts, *strips[0].shape), dtype)
-    scan, flat = Scan(0, geometry, along, down, strips, sums, work), NOTHING.weights
-    entry = entry_point(_sweep, dtype, lambda: (scan, NOTHING, flat, flat[None], Mode.COST, flat, flat))
+    scan, flat = Scan(0, geometry, along, down, strips, sums, work), NO_DATA.weights
+    entry = entry_point(_sweep, dtype, lambda: (scan, NO_DATA, flat, flat[None], Mode.COST, flat, flat))
     return scan._replace(entry=entry)
 
 
@@ -194,6 +194,9 @@ def _frames(
 ) -> None:
     field, sums, strips, stride = fields[parts], fields[part], scan.work[part], fields.shape[3]
     panel, spare, lanes, width = strips[-2], strips[-1], lanes_of(fields), len(scan.along.roots)
+    # Nothing else clears the padding, where an earlier pass may have left NaN.
+    for s in range(len(strips) - 1):
+        fill(strips[s, 2 * lanes * (width if s < len(strips) - 2 else len(scan.down.roots)) :], 0.0)
     first, last = share(len(scan.geometry.corners), part, parts)
     for frame in range(first, last):
         corner = scan.geometry.corners[frame, 1] * stride + scan.geometry.corners[frame, 0]
@@ -262,7 +265,7 @@ def _sweep(scan: Scan, measured: Measured, x: Vector, z: Array2D, mode: Mode, co
 @jit
 def sweep(scan: Scan, measured: Measured, x: Vector, z: Array2D, mode: Mode) -> tuple[float, Vector]:
     """Return the cost and the gradient or adjoint, as far as the mode computes them."""
-    costs, (_, _, height, width, parts) = np.zeros(len(scan.work)), scan.geometry
-    result = pages.empty(0 if mode in (Mode.FORWARD, Mode.COST) else parts * height * width)
+    costs, (_, _, height, width, channels) = np.zeros(len(scan.work)), scan.geometry
+    result = pages.empty(0 if mode in (Mode.FORWARD, Mode.COST) else channels * height * width)
     call_at(scan.entry, (scan, measured, x, z, mode, costs, result))
     return total(costs), result

@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from benchmark_utils.data.scans import Recorded
 from benchmark_utils.operators.scan.calibration import JointFit, joint_steps, patch_of
+from benchmark_utils.operators.scan.recorded import Recorded
 from benchmark_utils.problem import Problem
 
 

@@ -9,9 +9,9 @@ from benchmark_utils.compiler.lanes import DOUBLES
 from benchmark_utils.compiler.threads import count_parts
 
 from .blocks import count_pairs
-from .direct import TILE, directly
 from .few_rows import by_blocks
 from .many_rows import by_rows
+from .plain_sums import TILE, directly
 from .rows import Data
 from .short import MOST_TAPS, by_pieces
 

@@ -1,4 +1,4 @@
-"""The command line's datasets and solvers, used from Python."""
+"""Loading the command line's datasets and solvers by name, for use from Python."""
 
 import ast
 import functools
@@ -17,6 +17,7 @@ from benchmark_utils.adapter.preflight import refuse_namesakes
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.jit import ROOT
 from benchmark_utils.compiler.sources import file_hash
+from benchmark_utils.data.user_code import forget_files
 from benchmark_utils.driver.clock import Sample
 from benchmark_utils.driver.monitor import Goal, Outcome, run_to_optimum
 from benchmark_utils.driver.run import run
@@ -56,6 +57,7 @@ def run_solver(
 
 def load_dataset(dataset: str, /, seed: int = 0, repetition: int = 0, **parameters: Any) -> dict[str, Any]:
     """What the dataset gives the objective: its `problem`, and perhaps the `truth`."""
+    forget_files()
     return _build("Dataset", dataset, parameters, seed, repetition)._get_data()
 
 
