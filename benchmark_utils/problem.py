@@ -67,7 +67,7 @@ class Problem:
     def starting_at(self, x: Vector) -> "Problem":
         problem = dataclasses.replace(self, x0=self.feasible(x))
         if self.loss.has_domain and not math.isfinite(problem.private_ledger().prepare().value(problem.x0)):
-            raise BadInput(f"the start predicts values outside the loss's domain, {self.loss.domain}. Give another x0.")
+            raise BadInput(f"an x0, of pose or of solve, predicts values outside the loss's domain {self.loss.domain}.")
         return problem
 
     @property

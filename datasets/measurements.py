@@ -91,17 +91,18 @@ class Dataset(ProblemDataset):
             raise BadInput("measurements: name a file for both matrix and observed.")
         design = read_design(self.matrix, self.height, self.width, self.field == "complex")
         rows, unknowns, name = design.output_shape[1], math.prod(design.shape), describe(self.observed, "observed")
-        may_be_complex = design.output_shape[0] == 2 and self.model == "linear"
-        observed = read_array(
-            self.observed, name, allow_complex=may_be_complex, allow_nan=self.weights is not None
-        ).values
-        # A matrix may come from a language that flattens by columns. An operator in Python does so by rows.
-        if observed.size != max(observed.shape) and not hasattr(resolve(self.matrix), "matvec"):
-            raise BadInput(f"{name} has shape {observed.shape}; it must be one row or column.")
+        is_linear, given = self.model == "linear", resolve(self.matrix)
+        observed = read_array(self.observed, name, allow_complex=is_linear, allow_nan=self.weights is not None).values
+        if np.iscomplexobj(observed) and design.output_shape[0] == 1:
+            raise BadInput(f"{name} holds complex values, which a real matrix gives only with field=complex.")
+        # A matrix may come from a language that flattens by columns. An operator does so by rows, and may know them.
+        shaped = tuple(getattr(given, "dimsd", observed.shape)) if hasattr(given, "matvec") else ()
+        if observed.size != max(observed.shape) and observed.shape != shaped and len(shaped) != 1:
+            raise BadInput(f"{name} has shape {observed.shape}; it must be {shaped or 'one row or column'}.")
         if observed.size != rows:
             cause = "the matrix looks transposed" if observed.size == unknowns else "it needs one for each row"
-            given = f"{describe(self.matrix, 'matrix')} has shape {(rows, unknowns)}"
-            raise BadInput(f"{name} has {observed.size} values, but {given}: {cause}.")
+            matrix = f"{describe(self.matrix, 'matrix')} has shape {(rows, unknowns)}"
+            raise BadInput(f"{name} has {observed.size} values, but {matrix}: {cause}.")
         weights = read_weights(self.weights, (rows,), observed.shape)
         observed = known(observed.ravel(), weights, name)
         if self.model != "linear" and (observed if weights is None else observed * weights).max() <= 0:

@@ -63,7 +63,7 @@ class Solver(PeerSolver):
 
     name = "pyproximal"
     requirements = ["pip::pyproximal>=0.13"]
-    needs = (Need("a penalty that it offers; its TV is tv_iso, on a real unknown", _has_prox), NUMPY_FORM, FIXED_STEP)
+    needs = (Need("a penalty that it offers: its TV is tv_iso, real, up to 2-D", _has_prox), NUMPY_FORM, FIXED_STEP)
     parameters = {"step": [None], "inner": [10]}
     rules = {"step": optional(POSITIVE), "inner": COUNT}
 

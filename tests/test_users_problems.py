@@ -23,12 +23,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse.linalg import LinearOperator
 from sklearn.linear_model import Lasso
 
+from benchmark_utils.adapter.cache import data_fingerprint
+from benchmark_utils.data.images import sized_image
 from benchmark_utils.data.matrices import read_design
 from benchmark_utils.data.synthesis import predict
 from benchmark_utils.data.user_code import resolve
 from benchmark_utils.driver.run import run as drive
 from deconv_phase import solve
-from tests.helpers import INSTALLED, ROOT, as_matrix, endings, final, make_solver, optimum, pose, run, snr_db
+from tests.helpers import INSTALLED, ROOT, as_matrix, endings, final, load, make_solver, optimum, pose, run, snr_db
 
 PAGE = (ROOT / "docs/new-problem.md").read_text()
 MODEL, FIT, PENALTY, COMPILED, _ = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
@@ -227,6 +229,29 @@ def test_a_flawed_operator_is_named(changes, message):
         solve("measurements", matrix=operator(np.tri(50), **changes), observed=np.ones(50), model="linear")
 
 
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ("return self.step * np", "return np", "adjoint is not the adjoint of forward: it is 10 times that"),
+        ("z[0] = ", "other = ", "forward gives only zeros"),
+        ("(1, 200)", "(200,)", "output_shape a pair"),
+        ("return (v + weight * self.centre)", "v += weight * self.centre\n        return v", "leave v as it is"),
+        ("return x - self.centre", "return x", "gradient is not the derivative of value"),
+        ("v, weight, accuracy, dual", "v, weight", r"Distance.prox .* must take \(self, v, weight, accuracy, dual\)"),
+    ],
+)
+def test_mistakes_in_compiled_code_are_named(folder, right, wrong, message):
+    (folder / "compiled.py").write_text(COMPILED.replace(right, wrong))
+    with pytest.raises((ValueError, TypeError), match=message):
+        pose(COMMANDS[2][-1])
+
+
+def test_a_bound_that_changes_makes_other_data(lasso):
+    posed = (load("measurements", **lasso | {"penalty": pyproximal.Box(0, top)}) for top in (200, 200, 100))
+    first, same, other = (data_fingerprint(**data) for data in posed)
+    assert first == same != other
+
+
 def test_an_adjoint_that_is_wrong_only_at_the_borders_is_named_and_float32_is_not():
     def blur(x, mode="nearest"):
         return scipy.ndimage.uniform_filter(x.reshape(300, 300), 5, mode=mode)
@@ -241,7 +266,7 @@ def test_an_adjoint_that_is_wrong_only_at_the_borders_is_named_and_float32_is_no
     ("changes", "message"),
     [
         ({"matrix": np.cumsum}, "matrix must be .* a linear operator"),
-        ({"matrix": "model.py::blur"}, "must be a matrix or an operator"),
+        ({"matrix": "model.py::blur"}, "must be a matrix, an operator with"),
         ({"matrix": "model.py::B"}, "defines no 'B'; it has .*adjoint, A"),
         ({"matrix": "model.py"}, "needs a name"),
         ({"matrix": "other.py::A"}, "no such file"),
@@ -250,6 +275,12 @@ def test_an_adjoint_that_is_wrong_only_at_the_borders_is_named_and_float32_is_no
         ({"matrix": scipy.sparse.csr_array((np.ones(40), np.arange(40), np.arange(41)), (40, 30))}, "count from 0"),
         ({"height": 5}, "height goes with width"),
         ({"height": 4, "width": 5}, "height × width must divide the 30 columns"),
+        (
+            {"penalty": type("P", (SoftThreshold,), {"prox": lambda _, v, weight: v - v.clip(-1, 1)})()},
+            "does not lower",
+        ),
+        ({"observed": np.ones(40, complex)}, "only with field=complex"),
+        ({"matrix": pylops.Identity((5, 8)), "observed": np.ones((8, 5))}, r"it must be \(5, 8\)"),
         ({"penalty": np.abs}, "penalty must be .* an object with a prox"),
         ({"penalty": "model.py::SparseCosines"}, "must be an object with"),
         ({"penalty": type("P", (SoftThreshold,), {"prox": lambda *_: np.zeros(3)})()}, "prox must return 30 numbers"),
@@ -308,10 +339,7 @@ def test_each_call_sees_the_files_as_they_are_now_and_each_file_its_own_neighbou
         (folder / "mine.py").write_text(code)
         return 1 / solve("measurements", matrix=f"{folder}/mine.py::A", observed=[1], model="linear", reg=0).x[0]
 
-    found = [
-        gain_found(name, factor, [[gain]])
-        for name, factor, gain in zip("aaab", (1, 1, 30, 5), (1, 2, 2, 2), strict=True)
-    ]
+    found = [gain_found(*case) for case in (("a", 1, [[1]]), ("a", 1, [[2]]), ("a", 30, [[2]]), ("b", 5, [[2]]))]
     assert_allclose(found, [1, 2, 60, 10], rtol=1e-3)
 
 
@@ -366,6 +394,28 @@ def test_a_volume_is_smoothed_along_every_axis(rng, form):
     fit = solve("measurements", **given, height=5, width=6, reg=0.3, tol=1e-6)
     assert fit.status == "converged"
     assert_allclose(fit.x, skimage.restoration.denoise_tv_chambolle(noisy, 0.3, eps=0, max_num_iter=3000), atol=2e-3)
+
+
+@pytest.mark.parametrize("picture", ["phantom", "coins"])
+@pytest.mark.parametrize("noise", [0.0, 0.03, 0.1])
+@pytest.mark.parametrize("kind", [pylops.Identity, pylops.signalprocessing.FFT2D])
+def test_denoising_gets_about_the_best_weight(rng, picture, noise, kind):
+    truth = sized_image(picture, 56)
+    A = kind(truth.shape) if kind is pylops.Identity else kind(truth.shape, real=True)
+    given = {"matrix": A, "observed": A @ (truth + noise * rng.normal(size=truth.shape)), "model": "linear"}
+    others = [solve("measurements", **given, reg=factor * noise).x for factor in (0.25, 0.5, 1)] if noise else []
+    best = max((snr_db(x, truth) for x in others), default=60)
+    assert snr_db(solve("measurements", **given).x, truth) > best - 1.5
+
+
+def test_noise_in_a_few_fourier_samples_is_not_taken_for_signal(rng):
+    truth, f = skimage.data.camera()[90:218:2, 190:318:2] / 255, np.fft.fftfreq(64)
+    kept = np.flatnonzero(rng.random((64, 64)) * np.hypot(f[:, None], f) < 0.06)
+    A = pylops.Restriction(truth.size, kept, dtype=complex) @ pylops.signalprocessing.FFT2D(truth.shape)
+    observed = A @ truth.ravel() + 0.03 * rng.normal(size=kept.size)
+    given = {"matrix": A, "observed": observed, "model": "linear", "penalty": "tv_iso", "width": 64}
+    best = max(snr_db(solve("measurements", **given, reg=reg).x, truth) for reg in (1e-4, 1e-3, 1e-2))
+    assert snr_db(solve("measurements", **given).x, truth) > best - 1
 
 
 def test_a_pylops_operator_brings_its_shape_and_takes_a_picture(rng):

@@ -66,7 +66,7 @@ def or_object(rule: Rule, what: str, attribute: str) -> Rule:
 
 # What `read_array` takes: the name or path of a file, or data in memory.
 SOURCE = Rule("a name in quotes, or an array", _source)
-OPERATOR = or_object(SOURCE, "a linear operator", "shape")
+OPERATOR = or_object(SOURCE, "a linear operator with a shape", "shape")
 SWITCH = one_of(True, False)
 COUNT = integer(1)
 INTEGER = _number("an integer", lambda value: value.is_integer() and abs(value) < 2**53, int)

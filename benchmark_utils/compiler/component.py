@@ -57,6 +57,9 @@ class Component:
         own = {name: jit(vars(cls)[name]) for name in cls.signatures if name in vars(cls)}
         cls._compiled = getattr(cls, "_compiled", {}) | own
         for name, method in own.items():
+            if method.py_func.__code__.co_argcount != len(cls.signatures[name].args) + 1:
+                wanted = ", ".join(inspect.signature(getattr(cls._numba_type_.interface, name)).parameters)
+                raise TypeError(f"{cls.__name__}.{name} is compiled, and must take ({wanted}).")
             setattr(cls, name, _callable_from_python(method, cls.signatures[name], Component in cls.__bases__))
 
     def __init__(self, **fields: Any) -> None:

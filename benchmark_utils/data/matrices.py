@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse
 
 from benchmark_utils.data.arrays import describe, read_array
+from benchmark_utils.data.checks import check_operator, noting
 from benchmark_utils.data.sizes import require_room_for_image
 from benchmark_utils.data.user_code import resolve
 from benchmark_utils.errors import BadInput
@@ -19,16 +20,18 @@ from benchmark_utils.operators.matrix.complex_field import ComplexField
 def read_design(source: Any, height: int | None, width: int | None, is_complex: bool) -> Design:
     name, given = describe(source, "matrix"), resolve(source)
     if isinstance(given, type) or not (hasattr(given, "shape") or hasattr(given, "__len__")):
-        raise BadInput(f"{name} must be a matrix or an operator, such as LinearOperator(shape, matvec, rmatvec).")
+        raise BadInput(f"{name} must be a matrix, an operator with shape, matvec and rmatvec, or a Design.")
     if isinstance(given, Design):
-        design = given
+        if np.ndim(given.shape) != 1 or np.shape(given.output_shape) != (2,):
+            raise BadInput(f"{name}: shape must be a tuple, and output_shape a pair such as (1, measurements).")
+        check_operator(design := given, name, "forward", "adjoint")
     elif hasattr(given, "matvec"):
         rows, columns = given.shape
         require_room_for_image(columns, rows, 0, name)
         # PyLops' operators know the shape of what they take.
         shape = _shape(columns, height, width, name, getattr(given, "dims", None))
-        design = External(user := UserOperator(source, is_complex), shape)
-        user.check(name)
+        with noting(f"{name}: matvec takes {columns} numbers and must return {rows}, and rmatvec the reverse."):
+            check_operator(design := External(UserOperator(source, is_complex), shape), name, "matvec", "rmatvec")
     else:
         design = _stored(read_array(source, name, allow_complex=True, allow_sparse=True).values, height, width, name)
     return ComplexField(design) if is_complex and not design.is_complex else design

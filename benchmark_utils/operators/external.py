@@ -10,12 +10,8 @@ import scipy.sparse.linalg
 from benchmark_utils.compiler.arrays import Array, Array2D, Vector, as_vector
 from benchmark_utils.compiler.bridge import call_method
 from benchmark_utils.data.user_code import UserObject
-from benchmark_utils.errors import BadInput
-from benchmark_utils.linalg.vectors import assign, norm
+from benchmark_utils.linalg.vectors import assign
 from benchmark_utils.operators.base import Design, Operator, Products
-
-# The relative error that is put down to rounding. It lets an operator work in float32.
-_ROUNDING = 1e-4
 
 
 class UserOperator(UserObject):
@@ -39,28 +35,6 @@ class UserOperator(UserObject):
 
     def response(self, generator: np.random.Generator) -> Array:
         return self.forward(generator.standard_normal((1 + self.takes_complex) * self.columns))
-
-    def check(self, name: str) -> None:
-        """Test on random vectors that it is linear, and that `⟨A x, z⟩ = ⟨x, Aᵀ z⟩`."""
-        generator = np.random.default_rng(0)
-        x, other = generator.standard_normal((2, (1 + self.takes_complex) * self.columns))
-        image, noises = self.forward(x), generator.standard_normal((3, (1 + self.gives_complex) * self.rows))
-        if not (np.isfinite(image).all() and image.any()):
-            raise BadInput(f"{name}: matvec maps a random vector to {'NaN or infinity' if image.any() else 'zeros'}.")
-        if not norm(self.forward(other - 2 * x) - self.forward(other) + 2 * image) <= 10 * _ROUNDING * norm(image):
-            raise BadInput(f"{name}: matvec is not linear. Leave out any constant, clipping, modulus or noise.")
-        try:
-            ratio = x @ self.adjoint(image) / (image @ image)
-        except NotImplementedError:
-            raise BadInput(f"{name} has no adjoint. Give it rmatvec.") from None
-        # Each inner product is about as large as `image` is long.
-        backs = np.array([x @ self.adjoint(z) for z in noises]) / norm(image)
-        fronts = noises @ image / norm(image)
-        if not (error := np.abs(backs - fronts).max()) <= _ROUNDING:
-            is_scaled = np.abs(backs - ratio * fronts).max() <= _ROUNDING * abs(ratio)
-            cause = f"it is {ratio:.4g} times that" if is_scaled else f"⟨A x, z⟩ and ⟨x, Aᵀ z⟩ differ by {error:.2%}"
-            hint = "" if is_scaled else " Check its flips, borders and conjugates."
-            raise BadInput(f"{name}: rmatvec is not the adjoint of matvec: {cause}.{hint}")
 
 
 @dataclasses.dataclass(frozen=True)

@@ -45,7 +45,7 @@ class Penalty(Component):
         return self
 
     def value(self, x: Vector) -> float:
-        raise NotImplementedError
+        raise NotImplementedError("A penalty needs value and prox.")
 
     def feasible(self, x: Vector) -> Vector:
         """The nearest point that keeps any constraint."""
@@ -53,7 +53,7 @@ class Penalty(Component):
 
     def prox(self, v: Vector, weight: float, accuracy: Accuracy, dual: Vector) -> Vector:
         """Minimise `0.5 * ‖x - v‖² + weight * penalty(x)`."""
-        raise NotImplementedError
+        raise NotImplementedError("A penalty needs value and prox.")
 
     def positive_prox(self, v: Vector, weight: float, accuracy: Accuracy, dual: Vector) -> Vector:
         """The same over `x ≥ 0`, by Dykstra's method. `push` is the constraint's."""
@@ -72,11 +72,11 @@ class Penalty(Component):
         return self.prox(v, weight, Accuracy(v, 0.0, 400), np.zeros(self.dual_size))
 
     def gradient(self, x: Vector) -> Vector:
-        raise NotImplementedError
+        raise NotImplementedError("A penalty with a curvature_bound needs gradient and curve.")
 
     def curve(self, x: Vector, v: Vector) -> Vector:
         """The Hessian at `x` times `v`."""
-        raise NotImplementedError
+        raise NotImplementedError("A penalty with a curvature_bound needs gradient and curve.")
 
     def K(self, x: Vector) -> Vector:
         return x.copy()

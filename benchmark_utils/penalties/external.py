@@ -8,6 +8,7 @@ import numpy as np
 from benchmark_utils.compiler.arrays import Array, Vector, as_vector
 from benchmark_utils.compiler.bridge import call_method
 from benchmark_utils.data.arrays import describe
+from benchmark_utils.data.checks import check_penalty, noting
 from benchmark_utils.data.user_code import UserObject, resolve
 from benchmark_utils.errors import BadInput
 from benchmark_utils.penalties.base import Accuracy, Penalty
@@ -44,8 +45,9 @@ class UserPenalty(UserObject):
         return as_vector(result.astype(self._dtype))
 
     def response(self, generator: np.random.Generator) -> Array:
-        v = generator.standard_normal(self._size)
-        return np.append(self.prox(v, 0.1), self.value(v))
+        """At any scale, since a bound shows only at its own."""
+        v, scales = generator.standard_normal(self._size), np.geomspace(1e-6, 1e6, 9)
+        return np.array([(v @ self.prox(scale * v, 0.1 * scale), *self.value(scale * v)) for scale in scales])
 
     def _cost(self, x: Vector) -> float:
         cost = np.asarray(self.given(x.view(self._dtype).copy()))
@@ -69,15 +71,9 @@ class ExternalPenalty(Penalty):
 
 
 def users_penalty(source: Any, shape: tuple[int, ...], is_complex: bool) -> Penalty:
-    """A compiled one serves as it is. Any other is tried once, so that its mistakes show before the run."""
-    if isinstance(given := resolve(source), Penalty):
-        return given
-    user = UserPenalty(source, name := describe(source, "penalty"), (1 + is_complex) * math.prod(shape), is_complex)
-    try:
-        response = user.response(np.random.default_rng(0))
-    except Exception as error:
-        error.add_note(f"The penalty gets the unknown, flattened. With any open borders, its shape is {shape}.")
-        raise
-    if not np.isfinite(response).all():
-        raise BadInput(f"{name}: its value or its prox is NaN or infinite at a random vector.")
-    return ExternalPenalty(user=user)
+    name, size, penalty = describe(source, "penalty"), (1 + is_complex) * math.prod(shape), resolve(source)
+    if not isinstance(penalty, Penalty):
+        penalty = ExternalPenalty(user=UserPenalty(source, name, size, is_complex))
+    with noting(f"{name} gets the unknown, flattened. With any open borders, its shape is {shape}."):
+        check_penalty(penalty, size, name)
+    return penalty

@@ -124,14 +124,14 @@ class WeightPath:
         """The fit, the data term there, and its pull."""
         # A last resort gains nothing from a warm start, and its few steps are worth any passes.
         start, passes = (start, _MOST_PASSES) if self._is_first_solver else (self.problem.x0, math.inf)
-        x, cost, pull = _balanced(self.problem, self._solvers[0], training.replace(reg=reg, x0=start), passes)
+        x, cost, pull = balanced(self.problem, self._solvers[0], training.replace(reg=reg, x0=start), passes)
         if math.isnan(pull) and len(self._solvers) > 1:
             self._solvers, self._is_first_solver = self._solvers[1:], False
             return self._fit(training, reg, start)
         return x, cost, pull
 
 
-def _balanced(problem: Problem, solver: Solver, f: Model, passes: float) -> tuple[Vector, float, float]:
+def balanced(problem: Problem, solver: Solver, f: Model, passes: float = _MOST_PASSES) -> tuple[Vector, float, float]:
     """Iterate until the penalty nearly balances the data, checking ever more rarely."""
     x, due, judge, most_passes = f.x0, 1, f.replace(dual=f.dual.copy()), problem.passes + passes
     iterates = iter(solver.iterate(f))

@@ -12,6 +12,7 @@ from benchmark_utils.driver.monitor import Goal, run_to_optimum
 from benchmark_utils.driver.run import Solver
 from benchmark_utils.model import Model
 from benchmark_utils.operators.base import positive_roots
+from benchmark_utils.posing.denoising import estimated_costs, is_denoising
 from benchmark_utils.posing.folds import row_folds
 from benchmark_utils.posing.path import STRIDE, Visit, WeightPath, ladder_for
 from benchmark_utils.problem import Problem
@@ -38,6 +39,8 @@ def cross_validate(
     solvers = [make_solver(name, lightest)]
     # The folds count their passes with the solver's.
     problem = solvers[0].problem
+    if is_denoising(problem):
+        return _without_folds(problem, solvers[0])
 
     def prepare(training: Problem) -> Model:
         return make_solver(name, training).prepare_model().replace(ledger=problem.ledger)
@@ -64,6 +67,18 @@ def cross_validate(
     places = sorted(path.points, reverse=True)
     scores = [1 - path.points[place].unexplained for place in places]
     return Choice(ladder.weight(path.best), {"reg": list(map(ladder.weight, places)), "test_score": scores})
+
+
+def _without_folds(problem: Problem, solver: Solver) -> Choice:
+    if not (ladder := ladder_for(f := solver.prepare_model())):
+        return Choice(1e-12, None)
+    costs, score = estimated_costs(problem, solver, f, ladder), Score(problem)
+    best = min(costs, key=costs.__getitem__, default=None)
+    # Data are taken as exact if no weight gains much on the lightest, or if the penalty takes most of them for noise.
+    if best is None or costs[best] > 0.95 * costs[min(costs)] or not score(costs[best]) > 0.3:
+        return Choice(ladder.weight(-12 * STRIDE), None)
+    path = {"reg": list(map(ladder.weight, costs)), "test_score": list(map(score, costs.values()))}
+    return Choice(ladder.weight(best), path)
 
 
 def _with_even_outputs(problem: Problem) -> Problem:

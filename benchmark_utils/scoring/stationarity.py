@@ -3,7 +3,7 @@
 import math
 
 from benchmark_utils.compiler.arrays import Vector
-from benchmark_utils.linalg.vectors import combination, norm, total
+from benchmark_utils.linalg.vectors import combination, norm
 from benchmark_utils.model import ROUNDING, Model
 from benchmark_utils.penalties.base import Accuracy
 from benchmark_utils.problem import Problem
@@ -12,7 +12,7 @@ from benchmark_utils.problem import Problem
 def net_force(f: Model, is_smooth: bool, x: Vector, data_gradient: Vector, step: float, sweeps: int = 150) -> Vector:
     """The gradient of `f`, or for a penalty with kinks the gradient mapping with this `step`."""
     # Outside a loss's domain the gradient is NaN, which must not reach the prox's warm start.
-    if math.isnan(total(data_gradient)):
+    if math.isnan(norm(data_gradient)):
         return data_gradient
     if is_smooth:
         return combination(1.0, data_gradient, f.reg, f.penalty.gradient(x))
