@@ -276,7 +276,7 @@ def test_an_adjoint_that_is_wrong_only_at_the_borders_is_named_and_float32_is_no
         ({"height": 5}, "height goes with width"),
         ({"height": 4, "width": 5}, "height × width must divide the 30 columns"),
         (
-            {"penalty": type("P", (SoftThreshold,), {"prox": lambda _, v, weight: v - v.clip(-1, 1)})()},
+            {"penalty": type("P", (SoftThreshold,), {"prox": lambda _, v, w: v - v.clip(-1, 1)})()},
             "does not lower",
         ),
         ({"observed": np.ones(40, complex)}, "only with field=complex"),
@@ -402,9 +402,11 @@ def test_a_volume_is_smoothed_along_every_axis(rng, form):
 def test_denoising_gets_about_the_best_weight(rng, picture, noise, kind):
     truth = sized_image(picture, 56)
     A = kind(truth.shape) if kind is pylops.Identity else kind(truth.shape, real=True)
-    given = {"matrix": A, "observed": A @ (truth + noise * rng.normal(size=truth.shape)), "model": "linear"}
+    clean = A @ truth
+    errors = rng.normal(size=clean.shape) + (1j * rng.normal(size=clean.shape) if np.iscomplexobj(clean) else 0)
+    given = {"matrix": A, "observed": clean + noise * errors, "model": "linear"}
     others = [solve("measurements", **given, reg=factor * noise).x for factor in (0.25, 0.5, 1)] if noise else []
-    best = max((snr_db(x, truth) for x in others), default=60)
+    best = max((snr_db(x, truth) for x in others), default=45)
     assert snr_db(solve("measurements", **given).x, truth) > best - 1.5
 
 

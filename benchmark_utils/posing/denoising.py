@@ -15,8 +15,8 @@ from benchmark_utils.posing.path import STRIDE, Ladder, balanced
 from benchmark_utils.problem import Problem
 from benchmark_utils.spectrum import extreme_eigenvalues
 
-# With less freedom than this, the estimate is mostly the solver's error.
-_LEAST_FREEDOM = 0.08
+# With less freedom than this, the estimate levels off and its own errors decide.
+_LEAST_FREEDOM = 0.35
 
 
 def is_denoising(problem: Problem) -> bool:
@@ -28,7 +28,7 @@ def is_denoising(problem: Problem) -> bool:
 
 
 def estimated_costs(problem: Problem, solver: Solver, f: Model, ladder: Ladder) -> dict[int, float]:
-    """From a heavy weight down, until the estimate has doubled or the fit has taken nearly all the freedom."""
+    """From a heavy weight down, until the estimate has doubled or the fit has taken most of the freedom."""
     costs, x = dict[int, float](), f.x0
     for place in range(2 * STRIDE, -12 * STRIDE, -1):
         x, cost, _ = balanced(problem, solver, f.replace(reg=ladder.weight(place), x0=x))

@@ -39,8 +39,8 @@ def cross_validate(
     solvers = [make_solver(name, lightest)]
     # The folds count their passes with the solver's.
     problem = solvers[0].problem
-    if is_denoising(problem):
-        return _without_folds(problem, solvers[0])
+    if is_denoising(problem) and (choice := _without_folds(problem, solvers[0])):
+        return choice
 
     def prepare(training: Problem) -> Model:
         return make_solver(name, training).prepare_model().replace(ledger=problem.ledger)
@@ -69,13 +69,15 @@ def cross_validate(
     return Choice(ladder.weight(path.best), {"reg": list(map(ladder.weight, places)), "test_score": scores})
 
 
-def _without_folds(problem: Problem, solver: Solver) -> Choice:
-    if not (ladder := ladder_for(f := solver.prepare_model())):
-        return Choice(1e-12, None)
-    costs, score = estimated_costs(problem, solver, f, ladder), Score(problem)
-    best = min(costs, key=costs.__getitem__, default=None)
-    # Data are taken as exact if no weight gains much on the lightest, or if the penalty takes most of them for noise.
-    if best is None or costs[best] > 0.95 * costs[min(costs)] or not score(costs[best]) > 0.3:
+def _without_folds(problem: Problem, solver: Solver) -> Choice | None:
+    """None if it takes most of the data for noise, since they may only be of a kind that the penalty does not suit."""
+    ladder, score = ladder_for(f := solver.prepare_model()), Score(problem)
+    if not ladder or not (costs := estimated_costs(problem, solver, f, ladder)):
+        return None
+    if not score(costs[best := min(costs, key=costs.__getitem__)]) > 0.3:
+        return None
+    # Noise would make the costs level off.
+    if sum(cost < 1.1 * costs[best] for cost in costs.values()) < 2:
         return Choice(ladder.weight(-12 * STRIDE), None)
     path = {"reg": list(map(ladder.weight, costs)), "test_score": list(map(score, costs.values()))}
     return Choice(ladder.weight(best), path)
