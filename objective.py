@@ -73,8 +73,7 @@ class Objective(Checked, BaseObjective):
         return super().collect(env_name, True, gpu)
 
     def __repr__(self) -> str:
-        given = [f"{key}={value}" for key, value in sorted(self._parameters.items()) if value is not None]
-        return f"{self.name}[{','.join(given)}]"
+        return self.name_with(key for key, value in self._parameters.items() if value is not None)
 
     @property
     def limits(self) -> dict[str, float | None]:

@@ -73,6 +73,13 @@ class Model(Component):
     Methods that take a `Point` or a `Direction` need a smooth `f`.
     """
 
+    # Turns false when the run is over. A compiled generator must then return, or its memory is never freed.
+    running: bool = True
+    # What it remembers of earlier calls.
+    K_entries: int = 0
+    first_slope: float = 0.0
+    solved: Vector = np.empty(0)
+    solved_product: Vector = np.empty(0)
     # A pair that gives `d` fastest. Its "predictions" need not be `A x`: see `Route`.
     operator: Operator
     loss: Loss
@@ -89,8 +96,6 @@ class Model(Component):
     weight: float
     reg: float
     x0: Vector
-    # Turns false when the run is over. A compiled generator must then return, or its memory is never freed.
-    running: bool
     # The problem's count of passes, and the share of its data that this model covers.
     ledger: Vector
     share: float
@@ -98,10 +103,6 @@ class Model(Component):
     z: Array2D
     slope: Array2D
     dual: Vector
-    K_entries: int
-    first_slope: float
-    solved: Vector
-    solved_product: Vector
 
     def stop(self) -> None:
         self.running = False

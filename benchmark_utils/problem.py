@@ -99,16 +99,11 @@ class Problem:
             weight=self.weight,
             reg=self.reg,
             x0=self.x0.copy(),
-            running=True,
             ledger=self.ledger,
             share=self.share,
             z=np.empty(route.shape),
             slope=np.empty(route.shape),
             dual=np.zeros(self.penalty.dual_size),
-            K_entries=0,
-            first_slope=0.0,
-            solved=np.empty(0),
-            solved_product=np.empty(0),
         )
 
     def every_weight(self) -> Vector:

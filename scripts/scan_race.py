@@ -11,8 +11,7 @@ from scripts.race import Race, Rival, print_outcome, print_race_header
 
 def main(frames: Any, positions: Any, probe: Any, level: Any) -> None:
     problem = load_problem("ptychography", frames=frames, positions=positions, probe=probe)
-    misfit = Misfit(problem)
-    race = Race(problem, lambda x: misfit(x)["misfit"], [float(level)], budget=30)
+    race = Race(problem, Misfit(problem), [float(level)], budget=30)
     rivals = {
         "the baseline": Rival("numpy-fista", "inner=1"),
         "the baseline, tuned": Rival("numpy-fista", "inner=1", {"step": 1.0}),

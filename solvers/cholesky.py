@@ -10,7 +10,6 @@ import numpy as np
 from benchmark_utils.adapter.needs import CONVOLUTION, LEAST_SQUARES, SMOOTH, Need
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.arrays import Vector
-from benchmark_utils.driver.leftovers import forget_properties
 from benchmark_utils.linalg.vectors import dot
 from benchmark_utils.model import ROUNDING, Model
 from benchmark_utils.operators.convolution.gram import LARGEST_FACTORED
@@ -56,7 +55,3 @@ class Solver(IterativeSolver):
             if isinstance(f.operator, DenseNormal):
                 break
         return f
-
-    def reset(self) -> None:
-        super().reset()
-        forget_properties(self)

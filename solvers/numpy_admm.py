@@ -8,7 +8,7 @@ import scipy.fft
 from benchmark_utils.adapter.parameters import POSITIVE, between, one_of
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.driver.clock import Clock
-from benchmark_utils.peers.blurs import PERIODIC_TV, frequency_response, pictures
+from benchmark_utils.peers.blurs import PERIODIC_TV, pictures
 from benchmark_utils.peers.solver import PeerSolver
 
 
@@ -40,7 +40,7 @@ class Solver(PeerSolver):
 
     def minimise(self, clock: Clock) -> Iterator[Array]:
         design, (observed, start) = self.design, pictures(self.problem, self.dtype)
-        response, (height, width) = frequency_response(design, observed.dtype), design.shape
+        response, (height, width) = design.frequency_response(observed.dtype), design.shape
         down, across = (
             4 * np.sin(np.pi * f).astype(start.dtype) ** 2 for f in (np.fft.fftfreq(height), np.fft.rfftfreq(width))
         )

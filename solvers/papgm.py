@@ -11,7 +11,7 @@ from benchmark_utils.compiler.arrays import Array2D, Vector
 from benchmark_utils.compiler.jit import jit
 from benchmark_utils.methods.acceleration import look_ahead
 from benchmark_utils.model import Model
-from benchmark_utils.operators.scan import Ptychography
+from benchmark_utils.operators.scan import Ptychography, floored
 from benchmark_utils.penalties.base import Accuracy
 from benchmark_utils.penalties.grid import Grid
 from benchmark_utils.penalties.total_variation import TV
@@ -46,5 +46,5 @@ class Solver(IterativeSolver):
         design, weights = cast(Ptychography, self.problem.design), self.problem.weights
         light = design.illumination() * (f.weight if weights is None else f.weight * weights.max())
         # Where little light falls, the penalty decides, and a longer step would only make its prox harder.
-        steps, grid = STEP / (light.ravel() + 0.01 * light.max() + 30 * f.reg), f.penalty.fields["grid"]
+        steps, grid = STEP / (floored(light).ravel() + 30 * f.reg), f.penalty.fields["grid"]
         return papgm(f, grid, steps.max(), mobility_of(grid, steps / steps.max()))

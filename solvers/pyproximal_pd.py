@@ -11,7 +11,7 @@ from pyproximal.optimization.cls_primaldual import PrimalDual
 from benchmark_utils.adapter.parameters import POSITIVE, one_of
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.driver.clock import Clock
-from benchmark_utils.peers.blurs import PERIODIC_TV, frequency_response, pictures
+from benchmark_utils.peers.blurs import PERIODIC_TV, pictures
 from benchmark_utils.peers.solver import PeerSolver
 
 
@@ -43,7 +43,7 @@ class Solver(PeerSolver):
         design, (observed, start) = self.design, pictures(self.problem, self.dtype)
         reg, method = self.problem.reg, PrimalDual()
         tau = float(np.float32(self.step / reg))
-        data = DataTerm(frequency_response(design, observed.dtype), observed, tau)
+        data = DataTerm(design.frequency_response(observed.dtype), observed, tau)
         norm = pyproximal.L1(sigma=reg) if self.problem.penalty.name == "tv" else pyproximal.L21(2, sigma=reg)
         gradient = pylops.Gradient(design.shape, kind="forward", dtype=observed.dtype)
         state = method.setup(data, norm, gradient, start.ravel(), tau, 0.124 / tau)

@@ -52,9 +52,7 @@ class ProblemDataset(Checked, BaseDataset):
     owns_targets = False
 
     def __repr__(self) -> str:
-        left_out = self._left_out()
-        said = [f"{key}={value}" for key, value in sorted(self._parameters.items()) if key not in left_out]
-        return harmless(f"{self.name}[{','.join(said)}]" if said else self.name)
+        return harmless(self.name_with(self._parameters.keys() - self._left_out()))
 
     def _left_out(self) -> list[str]:
         keys = (*ProblemDataset.parameters, *self.omitted)

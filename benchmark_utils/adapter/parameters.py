@@ -3,7 +3,7 @@
 import math
 import os
 import reprlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, NamedTuple
 
 from benchmark_utils.data.user_code import python_file
@@ -97,6 +97,10 @@ class Checked:
     def save_parameters(self, **parameters: Any) -> None:
         parsed = {key: self._parse(key, value) for key, value in parameters.items()}
         super().save_parameters(**parsed)  # type: ignore[misc]
+
+    def name_with(self, keys: Iterable[str]) -> str:
+        said = ",".join(f"{key}={self._parameters[key]}" for key in sorted(keys))  # type: ignore[attr-defined]
+        return f"{self.name}[{said}]" if said else self.name
 
     def check(self) -> None:
         """Raise `BadInput` for parameters that are valid alone but cannot be used."""

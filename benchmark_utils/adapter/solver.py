@@ -13,7 +13,7 @@ from benchmark_utils.adapter.parameters import Checked
 from benchmark_utils.adapter.race import race
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.driver.clock import Clock, Sample, next_sample
-from benchmark_utils.driver.leftovers import Snapshot, untouched_copy
+from benchmark_utils.driver.leftovers import Snapshot, forget_properties, untouched_copy
 from benchmark_utils.model import Model, finish
 from benchmark_utils.problem import Problem
 
@@ -78,6 +78,7 @@ class IterativeSolver(Checked, BaseSolver):
         """Forget the last run, and free its memory."""
         self.problem.ledger[:] = 0.0
         self.exact_model = None
+        forget_properties(self)
 
     def get_next(self, stop_val: int) -> int:
         return next_sample(stop_val)
@@ -107,8 +108,7 @@ class IterativeSolver(Checked, BaseSolver):
     def __repr__(self) -> str:
         """The name, with the parameters that differ from their defaults."""
         defaults = next(product_param(self.parameters))
-        changed = [f"{key}={value}" for key, value in sorted(self._parameters.items()) if value != defaults[key]]
-        return f"{self.name}[{','.join(changed)}]" if changed else self.name
+        return self.name_with(key for key, value in self._parameters.items() if value != defaults[key])
 
     def _get_mixin_args(self) -> tuple[Any, ...]:
         """How another process rebuilds this solver. benchopt would need a command to be running."""

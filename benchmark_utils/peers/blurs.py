@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import scipy.fft
-
 from benchmark_utils.adapter.needs import LEAST_SQUARES, Need
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.problem import Problem
@@ -24,7 +22,3 @@ PERIODIC_TV = (
 def pictures(problem: Problem, dtype: Any) -> list[Array]:
     """The observed one and the start."""
     return [flat.reshape(problem.design.shape).astype(dtype) for flat in (problem.loss.targets, problem.x0)]
-
-
-def frequency_response(design: Any, dtype: Any) -> Array:
-    return scipy.fft.rfft2(design.impulse_response(dtype))

@@ -54,19 +54,10 @@ def _cost_of_best_constant(problem: Problem) -> float:
     return total_loss(weighted(loss, weights), np.zeros(shape) + constant[:, None], np.empty(shape))
 
 
-class HeldOut:
-    def __init__(self, problem: Problem) -> None:
-        self._f, self._score = problem.prepare(), Score(problem)
-
-    def __call__(self, x: Vector) -> dict[str, float]:
-        cost = self._f.value(x)
-        return {"test_loss": cost, "test_score": self._score(cost)}
-
-
 class Misfit:
     def __init__(self, problem: Problem) -> None:
         self._f = problem.unpenalised(Amplitude.like(problem.loss)).prepare()
         self._at_zero = self._f.value(np.zeros(problem.x0.size))
 
-    def __call__(self, x: Vector) -> dict[str, float]:
-        return {"misfit": self._f.value(x) / (self._at_zero or math.nan)}
+    def __call__(self, x: Vector) -> float:
+        return self._f.value(x) / (self._at_zero or math.nan)

@@ -1,13 +1,12 @@
 """The metrics that need no reference solution."""
 
 import math
-from collections.abc import Callable
 
 from benchmark_utils.compiler.arrays import Vector, as_vector
 from benchmark_utils.linalg.vectors import EPSILON, norm
 from benchmark_utils.losses import Amplitude, Intensity
 from benchmark_utils.problem import Problem
-from benchmark_utils.scoring.agreement import HeldOut, Misfit, Score
+from benchmark_utils.scoring.agreement import Misfit, Score
 from benchmark_utils.scoring.symmetry import closest_equivalent
 
 
@@ -18,9 +17,8 @@ def relative_error(problem: Problem, x: Vector, other: Vector) -> float:
 class Quality:
     def __init__(self, problem: Problem, truth: Vector | None, held_out: Problem | None) -> None:
         self._problem, self._truth, self._score = problem, truth, Score(problem)
-        self._extras: list[Callable[[Vector], dict[str, float]]] = [HeldOut(held_out)] if held_out else []
-        if isinstance(problem.loss, Intensity | Amplitude):
-            self._extras.append(Misfit(problem))
+        self._held_out = held_out and (held_out.prepare(), Score(held_out))
+        self._misfit = Misfit(problem) if isinstance(problem.loss, Intensity | Amplitude) else None
 
     def __call__(self, x: Vector, cost: float) -> dict[str, float]:
         """The metrics at `x`, where the data term has this `cost`."""
@@ -31,6 +29,7 @@ class Quality:
             "score": self._score(cost),
             "snr_db": -20 * math.log10(max(error, EPSILON)),
         }
-        for extra in self._extras:
-            scores |= extra(x)
-        return scores
+        if self._held_out:
+            f, score = self._held_out
+            scores |= {"test_loss": (test_loss := f.value(x)), "test_score": score(test_loss)}
+        return scores | ({"misfit": self._misfit(x)} if self._misfit else {})

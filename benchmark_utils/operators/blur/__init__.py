@@ -63,6 +63,9 @@ class Blur(Design):
         wrap_around(self.psf, padded)
         return padded
 
+    def frequency_response(self, dtype: Any = np.float64) -> Array:
+        return scipy.fft.rfft2(self.impulse_response(dtype))
+
     def prepare(self, narrow: bool = False) -> Operator:
         plane = plane_for(self.shape, np.float64)
         response = aligned_empty(spectrum_shape(plane), np.float64)
@@ -70,7 +73,7 @@ class Blur(Design):
         return Filter(plane=plane, response=response, power=np.empty((0, 0, 0, 0)), stencil=np.empty((0, 0, 0, 0)))
 
     def in_numpy(self, dtype: Any) -> Products:
-        response, shape = scipy.fft.rfft2(self.impulse_response(dtype)), self.shape
+        response, shape = self.frequency_response(dtype), self.shape
         conjugate = response.conj()
 
         def filtered(image: Array, gain: Array) -> Array:

@@ -124,7 +124,7 @@ def _frequencies(shape: tuple[int, ...]) -> tuple[Array, Array]:
 def _responses(psf: Array, window: Array) -> Array:
     """The expected periodogram of each kind of scene. The window leaks into the blur's zeros, as noise would."""
     shape = 2 * window.shape[0], 2 * window.shape[1]
-    gain = abs(scipy.fft.rfft2(Blur(psf, shape).impulse_response())) ** 2
+    gain = abs(Blur(psf, shape).frequency_response()) ** 2
     overlap = scipy.fft.irfft2(abs(scipy.fft.rfft2(window, shape)) ** 2)
     covariances = scipy.fft.irfft2(gain * _scenes(*_frequencies(shape)))
     responses = scipy.fft.rfft2(overlap * covariances).real[:, ::2, ::2].reshape(len(covariances), -1)[:, 1:]

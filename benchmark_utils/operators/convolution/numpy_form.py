@@ -14,16 +14,16 @@ if TYPE_CHECKING:
     from benchmark_utils.operators.convolution import Convolution
 
 
-def padded_signals(design: "Convolution", length: int) -> Array:
-    """`length` samples of each signal, starting with the earliest that the first prediction reads."""
+def _windows(design: "Convolution", length: int, count: int, dtype: Any = float) -> Array:
+    """Runs of each signal, a sample apart. The first starts with the earliest that the first prediction reads."""
     start = design.shift - design.taps + 1
-    return design.excerpt(start, start + length)
+    signals = design.excerpt(start, start + count + length - 1).astype(dtype, copy=False)
+    return sliding_window_view(signals, length, axis=2)
 
 
 def lag_matrix(design: "Convolution", rows: Array | None = None) -> Array:
     """A row for each prediction, or for those marked in `rows`, and a column for each channel and tap."""
-    windows = sliding_window_view(padded_signals(design, design.samples + design.taps - 1), design.taps, axis=2)
-    windows = windows[..., ::-1].transpose(0, 2, 1, 3)
+    windows = _windows(design, design.taps, design.samples)[..., ::-1].transpose(0, 2, 1, 3)
     chosen = windows if rows is None else windows[rows.reshape(len(windows), -1)]
     return np.ascontiguousarray(chosen).reshape(-1, design.size // design.outputs)
 
@@ -35,9 +35,7 @@ def products(design: "Convolution", dtype: Any) -> Products:
     length = min(whole, 2 ** math.ceil(math.log2(max(6 * taps, 256))))
     hop, size = length - taps + 1, outputs * channels * taps
     blocks = -(-samples // hop)
-    windows = sliding_window_view(
-        padded_signals(design, blocks * hop + taps - 1).astype(dtype, copy=False), length, axis=2
-    )[:, :, ::hop]
+    windows = _windows(design, length, (blocks - 1) * hop + 1, dtype)[:, :, ::hop]
     spectra = scipy.fft.rfft(windows).transpose(0, 2, 1, 3).reshape(signals * blocks, channels, -1)
     # With one channel there is nothing to mix, and broadcasting is faster.
     spectra = spectra[:, 0] if channels == 1 else np.ascontiguousarray(spectra.transpose(2, 1, 0))

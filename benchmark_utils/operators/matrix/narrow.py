@@ -4,7 +4,7 @@ The copy only measures change since an anchor, a point where the exact matrix wa
 error is then proportional to the distance from the anchor, and the anchor moves before that error matters.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,10 @@ _REACH = 1000.0
 
 
 class Anchor(NamedTuple):
+    """The packed rows and their scales, and all that the exact matrix gave at the point `x`."""
+
+    words: Array
+    scales: Array2D
     x: Vector
     z: Array2D
     slope: Array2D
@@ -45,19 +49,9 @@ def _pack_rows(parts: int, planes: Array, words: Array, scales: Array2D) -> None
 
 @jit
 def _pull_back_change(
-    part: int,
-    parts: int,
-    words: Array,
-    scales: Array2D,
-    anchor: Anchor,
-    loss: Loss,
-    change: Array,
-    length: float,
-    z: Array2D,
-    slope: Array2D,
-    sums: Array2D,
-    costs: Vector,
+    part: int, parts: int, anchor: Anchor, loss: Loss, change: Array, length: float, room: Any, sums: Array2D
 ) -> None:
+    (z, slope, costs), words, scales = room, anchor.words, anchor.scales
     first, last = share(words.shape[1] // BAND, part, parts)
     partial, weights = aligned(np.zeros(change.size + SINGLES, np.float32)), np.empty(BAND, np.float32)
     cost, unit, products = 0.0, 0.0, np.empty(BAND)
@@ -88,8 +82,6 @@ class NarrowDense(Operator):
     is_narrow = True
     exact: Operator
     parts: int
-    words: Array
-    scales: Array2D
     anchor: Anchor
     previous: Vector
 
@@ -99,15 +91,9 @@ class NarrowDense(Operator):
         words, scales = aligned_empty((*shape, words_for(unknowns)), np.int32), np.empty(shape)
         _pack_rows(exact.parts, exact.rows.planes, words, scales)
         # The origin with a zero slope is an exact anchor that costs no pass.
-        anchor = Anchor(np.zeros(unknowns), np.zeros(output_shape), np.zeros(output_shape), np.zeros(unknowns))
-        super().__init__(
-            exact=exact,
-            parts=exact.parts,
-            words=words,
-            scales=scales,
-            anchor=anchor,
-            previous=np.full(unknowns, np.inf),
-        )
+        x, gradient, z, slope = np.zeros(unknowns), np.zeros(unknowns), np.zeros(output_shape), np.zeros(output_shape)
+        anchor = Anchor(words, scales, x, z, slope, gradient)
+        super().__init__(exact=exact, parts=exact.parts, anchor=anchor, previous=np.full(unknowns, np.inf))
 
     def forward(self, x: Vector, z: Array2D) -> None:
         self.exact.forward(x, z)
@@ -126,15 +112,11 @@ class NarrowDense(Operator):
             assign(anchor.slope.ravel(), slope.ravel())
             assign(anchor.gradient, gradient)
             return cost, gradient
-        change = aligned(np.zeros(2 * self.words.shape[2] + SINGLES, np.float32))
+        change = aligned(np.zeros(2 * anchor.words.shape[2] + SINGLES, np.float32))
         for j in range(x.size):
             change[j] = (x[j] - anchor.x[j]) / length if length else 0.0
         sums, costs = np.zeros((self.parts, x.size)), np.empty(self.parts)
-        spread(
-            _pull_back_change,
-            self.parts,
-            (self.words, self.scales, anchor, loss, change, length, z, slope, sums, costs),
-        )
+        spread(_pull_back_change, self.parts, (anchor, loss, change, length, (z, slope, costs), sums))
         gradient = sum_of_rows(sums)
         add_to(gradient, 1.0, anchor.gradient)
         return costs.sum(), gradient

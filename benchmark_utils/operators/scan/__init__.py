@@ -18,6 +18,11 @@ from benchmark_utils.problem import Problem
 _BATCH = 2**17
 
 
+def floored(light: Array) -> Array:
+    """Safe to divide by, where hardly any light falls."""
+    return light + 0.01 * light.max()
+
+
 @dataclasses.dataclass(frozen=True)
 class Ptychography(Framed):
     """`z[j] = fft2(probe * x[window j])`, unitary. A window's first pixel is at the row and column `corners[j]`."""
@@ -39,8 +44,7 @@ class Ptychography(Framed):
         return illumination(self.geometry)
 
     def column_scales(self) -> Vector:
-        light = self.illumination()
-        return np.repeat(np.sqrt(light + 0.01 * light.max()), 2)
+        return np.repeat(np.sqrt(floored(self.illumination())), 2)
 
     def default_solver(self, problem: Problem, is_repeated: bool = False) -> str:
         return "PAPGM" if isinstance(problem.penalty, TV) else "APGM"

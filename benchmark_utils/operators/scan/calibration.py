@@ -12,7 +12,7 @@ from benchmark_utils.compiler.arrays import Array, Array2D, as_vector
 from benchmark_utils.compiler.jit import jit
 from benchmark_utils.linalg.vectors import add_to, dot
 from benchmark_utils.losses import Amplitude
-from benchmark_utils.operators.scan import Ptychography
+from benchmark_utils.operators.scan import Ptychography, floored
 from benchmark_utils.operators.scan.frames import NO_DATA, Mode, probe_gradient, scan_for, sweep
 from benchmark_utils.operators.scan.recorded import Recorded, spot_width
 from benchmark_utils.penalties.norms import L2
@@ -53,10 +53,9 @@ def joint_steps(scan: Recorded) -> Iterator[JointFit]:
         y, earlier_x, earlier_probe = x + momentum * (x - earlier_x), x, probe
         passes = scan_for(ahead.geometry, np.float32)
         cost, gradient = sweep(passes, measured, as_vector(y), np.empty((0, 0)), Mode.BOTH_GRADIENTS)
-        x = y - step * _evened(gradient.view(complex).reshape(x.shape), ahead.illumination())
-        probe = ahead.probe - step * _evened(
-            probe_gradient(passes), _windows(np.abs(y) ** 2, design.corners, *probe.shape)
-        )
+        x = y - step * (gradient.view(complex).reshape(x.shape) / floored(ahead.illumination()))
+        light = _windows(np.abs(y) ** 2, design.corners, *probe.shape)
+        probe = ahead.probe - step * (probe_gradient(passes) / floored(light))
         yield JointFit(probe, x, cost)
 
 
@@ -103,10 +102,6 @@ def scale_to_fit(design: Ptychography, image: Array, loss: Amplitude, weights: A
     """The probe's scale is arbitrary, so an object is known only up to this factor, which gives the measured energy."""
     f, x = Problem(design, loss, L2(), 1.0, 0.0, np.zeros(design.size), weights).prepare(), as_vector(image + 0j)
     return math.sqrt(2 * f.value(f.x0) / (dot(x, f.gram_times(x)) or 1.0))
-
-
-def _evened(gradient: Array, illumination: Array) -> Array:
-    return gradient / (illumination + 0.01 * illumination.max())
 
 
 @jit
