@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy.sparse.linalg import LinearOperator
 
 from benchmark_utils.operators.convolution import Convolution, cheapest_pass
 from benchmark_utils.penalties.base import Accuracy
@@ -72,6 +73,11 @@ def main() -> None:
     v, penalty = np.random.default_rng(0).random(pixels), blur.penalty
     sweep = best_time(lambda: penalty.prox(v, 0.1, Accuracy(v, 1e-5, 100), np.zeros(penalty.dual_size))) / 100
     report("`tv_iso` prox, 256², one sweep", sweep, "cache", pixels * (5 * 4 + 2))
+
+    given = {"matrix": LinearOperator((8, 8), np.asarray, np.asarray), "observed": np.ones(8), "model": "linear"}
+    f = load_problem("measurements", **given, reg=0).prepare()
+    call = best_time(lambda: [f.forward(f.x0) for _ in range(1000)]) / 1000
+    print(f"\nA call to a Python operator that does nothing takes {write_cost(call, 'time')}")
 
 
 if __name__ == "__main__":

@@ -39,5 +39,5 @@ jobs:
       - run: python -m pip install -r requirements.txt pytest hypothesis
       - run: >
           python -m pytest tests/test_other_programs.py tests/test_operators.py tests/test_penalties.py
-          tests/test_losses.py
+          tests/test_losses.py tests/test_users_problems.py
       - run: python -m benchopt run . -d simulated -s AMO --no-display
