@@ -75,11 +75,10 @@ def busy_ranks(output):
     # A suite that a shell has put in the background would hand down its deafness to Ctrl-C.
     with subprocess.Popen(**options, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
         try:
-            progress = 0
-            while progress < 30:
-                line = process.stdout.readline()
-                assert line, "the run ended early"
-                progress += "signProx" in line
+            lines = []
+            while sum("signProx" in line for line in lines) < 30:
+                lines.append(process.stdout.readline())
+                assert lines[-1], f"the run ended early: {''.join(lines)}"
             yield process, psutil.Process(process.pid).children(recursive=True)
         finally:
             process.kill()

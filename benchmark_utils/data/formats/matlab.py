@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import h5py
 import numpy as np
@@ -15,8 +15,6 @@ from benchmark_utils.data.formats.hdf5 import read_dataset
 from benchmark_utils.errors import BadInput
 
 _CONVERT = "Save it as an array, with double(), cellstr() or table2array()."
-# SciPy's name for any string, table, categorical or other object: it cannot read their own.
-_OBJECT = "None"
 
 
 def read(path: Path, key: str) -> Loaded:
@@ -32,15 +30,24 @@ def _load(path: Path, key: str) -> Any:
     if key and key in (found := scipy.io.loadmat(path, variable_names=[key])):
         return found[key]
     with path.open("rb") as stream:
-        # `whosmat` fails on objects, and `varmats_from_mat` on version 4.
+        # `varmats_from_mat` fails on version 4, which has no objects.
         is_version_4 = scipy.io.matlab.matfile_version(stream)[0] == 0
-        names = [name for name, *_ in (scipy.io.whosmat if is_version_4 else scipy.io.matlab.varmats_from_mat)(stream)]
+        parts = [stream] if is_version_4 else [part for _, part in scipy.io.matlab.varmats_from_mat(stream)]
+        names = [name for part in parts for name in _names_in(part)]
     try:
-        key = choose_key(key, (name for name in names if name not in ("", _OBJECT, "__function_workspace__")))
+        key = choose_key(key, (name for name in names if name not in ("", "__function_workspace__")))
     except BadInput as error:
         note = f" It also holds a string, table, categorical or other object. {_CONVERT}"
-        raise BadInput(error.message + note * (_OBJECT in names)) from None
+        raise BadInput(error.message + note * ("" in names)) from None
     return scipy.io.loadmat(path, variable_names=[key])[key]
+
+
+def _names_in(part: BinaryIO) -> list[str]:
+    """SciPy cannot list a string, table or other object, which then has an empty name."""
+    try:
+        return [name for name, *_ in scipy.io.whosmat(part)]
+    except TypeError:
+        return [""]
 
 
 def _from_scipy(stored: Any, fields: list[str]) -> Array:
