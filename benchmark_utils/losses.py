@@ -7,12 +7,14 @@ import numpy as np
 
 from benchmark_utils.compiler.arrays import Array, Array2D, Vector
 from benchmark_utils.compiler.component import Component
-from benchmark_utils.compiler.exponential import exp
+from benchmark_utils.compiler.exponential import exp, log
 from benchmark_utils.compiler.jit import kernel
 from benchmark_utils.linalg.vectors import assign, fill
 
 # Measurements handled at a time: few enough to stay in the first-level cache.
 TILE = 512
+# Of a count to its prediction.
+LARGEST_RATIO = 1e6
 
 
 class Loss(Component):
@@ -289,6 +291,53 @@ class Poisson(Loss):
             residual, y, v, result = slope[c, lo:hi], self.targets[c, lo:hi], change[c, lo:hi], out[c]
             for i in range(v.size):
                 result[i] = abs(residual[i] + y[i]) * v[i]
+
+
+class Counts(Loss):
+    """`z - y + y log(y / z)` for counts `y`, where `z` is the prediction plus the `background`.
+
+    Where `y / z` passes `LARGEST_RATIO` it goes on as its tangent, so that it is finite wherever a solver strays.
+    Counts in float32 stay so.
+    """
+
+    name = "counts"
+    is_convex = has_prox = True
+    background: float
+
+    def __init__(self, counts: Array, background: float = 0.0) -> None:
+        super().__init__(counts, np.result_type(counts, np.float32), background=float(background))
+
+    @property
+    def typical_curvature(self) -> float:
+        return 1 / (float(self.targets.mean()) or 1.0)
+
+    def best_constant(self, means: Vector) -> Vector:  # type: ignore[override]
+        return means - self.background
+
+    def expected(self, z: Array2D) -> Array2D:  # type: ignore[override]
+        return z + self.background
+
+    def evaluate(self, z: Array2D, slope: Array2D, lo: int, hi: int) -> float:
+        light, y, result = z[0, lo:hi], self.targets[0, lo:hi], slope[0, lo:hi]
+        total = 0.0
+        for i in range(y.size):
+            rate = light[i] + self.background
+            ratio = y[i] / max(rate, y[i] / LARGEST_RATIO, 1e-300)
+            result[i] = 1.0 - ratio
+            total += result[i] * rate + y[i] * log(ratio if y[i] else 1.0)
+        return total
+
+    def curve(self, z: Array2D, slope: Array2D, change: Array2D, out: Array2D, lo: int, hi: int) -> None:
+        residual, y, v, result = slope[0, lo:hi], self.targets[0, lo:hi], change[0, lo:hi], out[0]
+        for i in range(v.size):
+            result[i] = (1.0 - residual[i]) ** 2 / y[i] * v[i] if y[i] else 0.0
+
+    def prox(self, v: Array2D, step: float, z: Array2D, slope: Array2D, lo: int, hi: int) -> None:
+        start, y, result = v[0, lo:hi], self.targets[0, lo:hi], z[0, lo:hi]
+        for i in range(y.size):
+            half = 0.5 * (start[i] + self.background - step)
+            root = math.sqrt(half * half + step * y[i])
+            result[i] = (half + root if half >= 0.0 else step * y[i] / (root - half)) - self.background
 
 
 class Intensity(Loss):

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmark_utils.adapter.needs import SCAN, Need
 from benchmark_utils.adapter.solver import IterativeSolver
-from benchmark_utils.compiler.arrays import Array2D, Vector
+from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.compiler.jit import jit
 from benchmark_utils.methods.acceleration import look_ahead
 from benchmark_utils.model import Model
@@ -22,13 +22,13 @@ STEP = 1.3
 
 
 @jit
-def papgm(f: Model, grid: Grid, longest: float, mobility: Array2D) -> Iterator[Vector]:
+def papgm(f: Model, grid: Grid, longest: float, mobility: Vector) -> Iterator[Vector]:
     """A pixel's step is `longest` times its mobility."""
-    x, y, t, shares = f.x0, f.x0, 1.0, mobility[0]
+    x, y, t = f.x0, f.x0, 1.0
     while f.running:
         v = f.data_term(y)[1]
         for i in range(v.size):
-            v[i] = y[i] - longest * shares[i // 2] * v[i]
+            v[i] = y[i] - longest * mobility[i // 2] * v[i]
         earlier, x = x, tv_prox(grid, v, longest * f.reg, -np.inf, mobility, Accuracy(y, 0.2, 400), f.dual)
         yield x
         y, t = look_ahead(x, earlier, y, t)

@@ -26,6 +26,7 @@ from benchmark_utils.compiler.lanes import (
     load_pair,
     over_i,
     pair,
+    prefetch,
     real,
     same,
     store,
@@ -75,11 +76,13 @@ def plane_for(shape: tuple[int, ...], dtype: Any) -> Plane:
 
 
 @kernel
-def _copy_rows(plane: Plane, image: Array, first: int, last: int, back: bool) -> None:
+def copy_rows(plane: Plane, image: Array, first: int, last: int, back: bool) -> None:
     lanes, width, strips = lanes_of(plane.strips), len(plane.along.roots), plane.strips
     for i in range(len(plane.down.roots)):
         for line in range(2 * first, 2 * last):
             pixel, place = i * width + line * lanes, line // 2 * strips.shape[1] + (2 * i + line % 2) * lanes
+            # The rows are too far apart for the processor to see the next ones coming.
+            prefetch(image, pixel + 12 * width)
             if back:
                 store_first(image, pixel, width - line * lanes, load(strips, place))
             else:
@@ -87,22 +90,18 @@ def _copy_rows(plane: Plane, image: Array, first: int, last: int, back: bool) ->
 
 
 @kernel
-def _columns(part: int, parts: int, plane: Plane, image: Array, back: bool) -> None:
+def transform_columns(part: int, parts: int, plane: Plane, image: Array, back: bool) -> None:
     first, last = share(len(plane.strips), part, parts)
-    # Few enough strips to stay in the second-level cache between their copy and their transform.
-    group = max(2048 // len(plane.down.roots), 2)
-    for lo in range(first, last, group):
-        hi = min(lo + group, last)
-        if not back:
-            _copy_rows(plane, image, lo, hi, False)
-        for strip in range(lo, hi):
-            transform(plane.down, plane.strips[strip], plane.work[part, 0], back)
-        if back:
-            _copy_rows(plane, image, lo, hi, True)
+    if not back:
+        copy_rows(plane, image, first, last, False)
+    for strip in range(first, last):
+        transform(plane.down, plane.strips[strip], plane.work[part, 0], back)
+    if back:
+        copy_rows(plane, image, first, last, True)
 
 
 @kernel
-def _gather(plane: Plane, band: int, panel: Array, tile: Array) -> None:
+def gather(plane: Plane, band: int, panel: Array, tile: Array) -> None:
     """Part the two real columns of each lane, for one band of frequencies, and transform along the rows."""
     lanes, height, rows = lanes_of(panel), len(plane.down.roots), plane.along.natural
     count, square = min(lanes, height // 2 + 1 - band * lanes), 2 * lanes * lanes
@@ -122,8 +121,8 @@ def _gather(plane: Plane, band: int, panel: Array, tile: Array) -> None:
 
 
 @kernel
-def _scatter(plane: Plane, band: int, panel: Array, tile: Array) -> None:
-    """Undo `_gather`."""
+def scatter(plane: Plane, band: int, panel: Array, tile: Array) -> None:
+    """Undo `gather`."""
     lanes, height, rows = lanes_of(panel), len(plane.down.roots), plane.along.natural
     count, square = min(lanes, height // 2 + 1 - band * lanes), 2 * lanes * lanes
     transform(plane.along, panel, tile, True)
@@ -181,7 +180,7 @@ def _rows(part: int, parts: int, plane: Plane, response: Array, normal: Spectra,
     sign = same(panel, 1.0 if mode == _Mode.FORWARD else -1.0)
     first, last = share(len(response), part, parts)
     for band in range(first, last):
-        _gather(plane, band, panel, tile)
+        gather(plane, band, panel, tile)
         if mode == _Mode.SOLVE:
             _divide(panel, normal, band, scale)
         for at in range(0, 0 if mode == _Mode.SOLVE else 2 * width * lanes, 2 * lanes):
@@ -197,15 +196,15 @@ def _rows(part: int, parts: int, plane: Plane, response: Array, normal: Spectra,
             else:
                 store_pair(panel, panel[lanes:], at, value)
         if mode not in (_Mode.KEEP, _Mode.POSE):
-            _scatter(plane, band, panel, tile)
+            scatter(plane, band, panel, tile)
 
 
 @jit
 def _through(plane: Plane, source: Array, target: Array, response: Array, normal: Spectra, mode: _Mode) -> None:
-    spread(_columns, len(plane.work), (plane, source, False))
+    spread(transform_columns, len(plane.work), (plane, source, False))
     spread(_rows, len(plane.work), (plane, response, normal, mode))
     if mode not in (_Mode.KEEP, _Mode.POSE):
-        spread(_columns, len(plane.work), (plane, target, True))
+        spread(transform_columns, len(plane.work), (plane, target, True))
 
 
 @jit

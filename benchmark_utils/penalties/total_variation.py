@@ -50,10 +50,10 @@ class TV(Penalty):
         return self.outer_value(self.K(x))
 
     def prox(self, v: Vector, weight: float, accuracy: Accuracy, dual: Vector) -> Vector:
-        return tv_prox(self.grid, v, weight, -math.inf, np.empty((1, 0)), accuracy, dual)
+        return tv_prox(self.grid, v, weight, -math.inf, np.empty(0), accuracy, dual)
 
     def positive_prox(self, v: Vector, weight: float, accuracy: Accuracy, dual: Vector) -> Vector:
-        return tv_prox(self.grid, v, weight, 0.0, np.empty((1, 0)), accuracy, dual)
+        return tv_prox(self.grid, v, weight, 0.0, np.empty(0), accuracy, dual)
 
     def component_prox(self, v: Vector, weight: float, component: int) -> Vector:
         return prox_of_component(self.grid, v, weight, component)

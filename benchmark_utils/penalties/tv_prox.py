@@ -16,6 +16,7 @@ from benchmark_utils.compiler.lanes import (
     SINGLES,
     across,
     aligned,
+    aligned_zeros,
     inverse_root,
     lanes_of,
     larger,
@@ -42,7 +43,7 @@ class State(NamedTuple):
     weight: float
     # The least value of a pixel: zero, or minus infinity.
     floor: float
-    mobility: Array2D
+    mobility: Array
     v: Array
     u: Array
     ahead: Array
@@ -61,10 +62,17 @@ def dual_size(grid: Grid) -> int:
     return len(grid.sizes) * len(grid.channels) * (_margin(grid) + grid.links.shape[1]) + 1
 
 
-def mobility_of(grid: Grid, values: Vector) -> Array2D:
-    """Each pixel's `m`, of at most one, and the step that its links' duals can then take."""
-    m = np.pad(values, (0, grid.links.shape[1] - grid.pixels), "edge")
-    return np.stack([m, 2 / (m + np.max([np.roll(m, -stride) for stride in grid.strides], axis=0))])
+def mobility_of(grid: Grid, values: Vector) -> Vector:
+    """Each pixel's `m`, with the margin that a sweep reads."""
+    return np.pad(values, (0, _margin(grid) + grid.links.shape[1] - grid.pixels), "edge")
+
+
+def state_for(grid: Grid, dtype: Any) -> State:
+    """For a caller who keeps one channel's `v` and `mobility` in place, and calls `denoise`. Pixels stay positive."""
+    length = _margin(grid) + grid.links.shape[1]
+    mobility, v, u, ahead, p = (aligned_zeros((rows, length), dtype) for rows in (1, 1, 1, 1, len(grid.sizes)))
+    mobility[0, grid.pixels :] = 1.0
+    return State(grid, 1.0, 0.0, mobility[0], v, u, ahead, p, _margin(grid))
 
 
 @inlined
@@ -95,11 +103,20 @@ def _raised(s: State, at: int, d: int, c: int, step: Any) -> Any:
 
 
 @inlined
+def _link_mobility(s: State, at: int) -> Any:
+    """The largest mean of the two ends of a pixel's links."""
+    most = same(s.p, 0.0)
+    for d in range(len(s.grid.sizes)):
+        most = larger(most, load_as(s.mobility, at + s.grid.strides[d], s.p))
+    return same(s.p, 0.5) * (load_as(s.mobility, at, s.p) + most)
+
+
+@inlined
 def _ascend(s: State, lo: int, hi: int, tau: float, together: int) -> None:
     """Raise the dual, and bring it back to the ball that `together` axes share."""
     sigma, huber, one = same(s.p, 1.0 / (s.grid.bound * tau)), same(s.p, s.grid.huber / s.weight), same(s.p, 1.0)
     for at in range(lo, hi, lanes_of(s.p)):
-        step = sigma * load_as(s.mobility, s.mobility.shape[1] + at, s.p) if s.mobility.size else sigma
+        step = sigma / _link_mobility(s, at) if s.mobility.size else sigma
         least = one + step * huber
         for first in range(0, len(s.grid.sizes), together):
             squares = same(s.p, 0.0)
@@ -183,7 +200,7 @@ def _measure(part: int, parts: int, s: State, near: Vector, result: Vector, sums
             own = own + (left / load_as(s.mobility, at, s.p) if s.mobility.size else left)
             size, energy = size + larger(u, zero - u), energy + u * u
         gap = gap + own
-    x, out, m = near[lo * count :], result[lo * count :], s.mobility[0, lo:]
+    x, out, m = near[lo * count :], result[lo * count :], s.mobility[lo:]
     for i in range(min(hi, s.grid.pixels) - lo):
         for c in range(count):
             out[i * count + c] = value = s.weight * s.u[c, lo:][i]
@@ -193,8 +210,40 @@ def _measure(part: int, parts: int, s: State, near: Vector, result: Vector, sums
 
 
 @jit
+def _count_parts(s: State) -> int:
+    return count_parts(float(len(s.grid.channels) * s.grid.pixels), s.grid.pixels // (16 * s.margin))
+
+
+@jit
+def _advance(s: State, tau: float, sweeps: int) -> float:
+    """Return the next step."""
+    parts = _count_parts(s)
+    for _ in range(sweeps):
+        theta = 1.0 / math.sqrt(1.0 + 2.0 * _ACCELERATION * tau)
+        spread(_sweep, parts, (s, tau, theta))
+        for part in range(parts):
+            first, last = _stretch(s, part, parts)
+            _descend(s, first, min(first + s.margin, last), tau / (1.0 + tau), theta)
+        tau *= theta
+    return tau
+
+
+@kernel
+def _follow_dual(part: int, parts: int, s: State) -> None:
+    lo, hi = _stretch(s, part, parts)
+    _descend(s, lo, hi, 1.0, 0.0)
+
+
+@jit
+def denoise(s: State, sweeps: int, tau: float) -> None:
+    """Bring `u` towards the prox at `v`, from the last dual."""
+    spread(_follow_dual, _count_parts(s), (s,))
+    _advance(s, tau, sweeps)
+
+
+@jit
 def _solve(
-    grid: Grid, v: Vector, weight: float, floor: float, mobility: Array2D, accuracy: Accuracy, dual: Array
+    grid: Grid, v: Vector, weight: float, floor: float, mobility: Vector, accuracy: Accuracy, dual: Array
 ) -> tuple[Vector, bool]:
     """Return the prox, computed in the precision of `dual`, and whether that precision was enough."""
     count, margin, epsilon = len(grid.channels), _margin(grid), np.finfo(dual.dtype).eps
@@ -203,17 +252,12 @@ def _solve(
     for row in range(len(rows)):
         fill(rows[row, grid.pixels :], 0.0)
     s = State(grid, weight, floor, mobility, rows[:count], rows[count : 2 * count], rows[2 * count :], p, margin)
-    parts, result = count_parts(float(v.size), grid.pixels // (16 * margin)), pages.empty(v.size)
+    parts, result = _count_parts(s), pages.empty(v.size)
     spread(_start, parts, (s, v))
     sums, tau, done = np.zeros((parts, 8)), 1.0, 0
     while True:
-        for _ in range(min(4 + done // 4, accuracy.sweeps - done)):
-            theta = 1.0 / math.sqrt(1.0 + 2.0 * _ACCELERATION * tau)
-            spread(_sweep, parts, (s, tau, theta))
-            for part in range(parts):
-                first, last = _stretch(s, part, parts)
-                _descend(s, first, min(first + margin, last), tau / (1.0 + tau), theta)
-            tau, done = theta * tau, done + 1
+        sweeps = min(4 + done // 4, accuracy.sweeps - done)
+        tau, done = _advance(s, tau, sweeps), done + sweeps
         spread(_measure, parts, (s, accuracy.near, result, sums))
         gap, distance, size, energy = sum_of_rows(sums)[:4]
         allowed, rounding = accuracy.slack * distance, 2.0 * epsilon * (size + epsilon * energy)
@@ -224,9 +268,9 @@ def _solve(
 
 @jit
 def tv_prox(
-    grid: Grid, v: Vector, weight: float, floor: float, mobility: Array2D, accuracy: Accuracy, warm_start: Vector
+    grid: Grid, v: Vector, weight: float, floor: float, mobility: Vector, accuracy: Accuracy, warm_start: Vector
 ) -> Vector:
-    """`mobility` comes from `mobility_of`, or has one empty row."""
+    """`mobility` comes from `mobility_of`, or is empty."""
     peak = largest_magnitude(v)
     if weight <= 0.1 * EPSILON * peak:
         return at_least(v, floor)

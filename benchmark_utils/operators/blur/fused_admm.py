@@ -22,7 +22,7 @@ from benchmark_utils.fourier.images import (
 )
 from benchmark_utils.linalg.vectors import assign, fill
 from benchmark_utils.methods.balance import is_due, rebalanced, relaxation
-from benchmark_utils.operators.blur import Blur, wrap_around
+from benchmark_utils.operators.blur import Blur
 from benchmark_utils.operators.blur.tv_sweep import SPACING, Images, Step, sweep
 from benchmark_utils.penalties.total_variation import TV
 from benchmark_utils.problem import Problem
