@@ -29,6 +29,13 @@ def read(path: Path) -> Array:
     return np.flip(pixels.swapaxes(0, 1) if orientation > 4 else pixels, flips)
 
 
+def stored_png(path: Path) -> Array:
+    """Its own integers. A palette is only the look that a viewer gave to the counts."""
+    with PIL.Image.open(path) as picture:
+        make_room((picture.height, picture.width, len(picture.getbands())), 2)
+        return np.asarray(picture if picture.mode == "P" else imagecodecs.png_decode(path.read_bytes()))
+
+
 def says_srgb(path: Path) -> bool:
     """Whether the file gives its levels the tone curve of sRGB, or one near it. A profile overrules the rest."""
     info: dict[Any, Any]
