@@ -19,11 +19,16 @@ def levels(x: np.ndarray, low: float, high: float) -> np.ndarray:
     return np.clip((np.nan_to_num(x) - low) / (high - low or 1.0), 0, 1)
 
 
+def thinned(image: np.ndarray) -> np.ndarray:
+    step = math.ceil(max(image.shape[:2]) / _LARGEST_SIDE)
+    return image[::step, ::step]
+
+
 def enlarged(image: np.ndarray) -> np.ndarray:
     """Bring a picture near the size at which it is shown, keeping its pixels sharp."""
     side = max(image.shape[:2])
     if side > _LARGEST_SIDE:
-        return image[:: math.ceil(side / _LARGEST_SIDE), :: math.ceil(side / _LARGEST_SIDE)]
+        return thinned(image)
     return image.repeat(max(_SHOWN_SIDE // side, 1), axis=0).repeat(max(_SHOWN_SIDE // side, 1), axis=1)
 
 
@@ -44,12 +49,19 @@ def projections(shown: np.ndarray, x: np.ndarray, spacings: list[float]) -> np.n
     A maximum would lose what is dark or negative, a sum would cancel signs, and neither means anything for a phase.
     """
     background = np.concatenate([x.take([0, -1], axis).ravel() for axis in range(3)]).mean()
-    contrast, (deep, down, across) = np.abs(x - background), _to_scale(x.shape, spacings)
-    front, below, beside = (np.take_along_axis(shown, contrast.argmax(axis, keepdims=True), axis) for axis in range(3))
+    contrast = np.abs(x - background)
+    views = [np.take_along_axis(shown, contrast.argmax(axis, keepdims=True), axis).squeeze(axis) for axis in range(3)]
+    return three_views(views, spacings)
+
+
+def three_views(views: list[np.ndarray], spacings: list[float]) -> np.ndarray:
+    """The view along a volume's first axis, with that along the second below it and the third beside it."""
+    front, below, beside = views
+    deep, down, across = _to_scale((len(below), *front.shape), spacings)
     card = np.full((down.size + _GAP + deep.size, across.size + _GAP + deep.size, 3), _BETWEEN_VIEWS)
-    card[: down.size, : across.size] = front[0, down[:, None], across, None]
-    card[-deep.size :, : across.size] = below[deep[:, None], 0, across, None]
-    card[: down.size, -deep.size :] = beside[deep, down[:, None], 0, None]
+    card[: down.size, : across.size] = front[down[:, None], across, None]
+    card[-deep.size :, : across.size] = below[deep[:, None], across, None]
+    card[: down.size, -deep.size :] = beside[deep, down[:, None], None]
     return card
 
 

@@ -1,13 +1,15 @@
 """Showing what the solvers found: images as images, volumes as projections, and signals as curves."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from benchmark_utils.report.axes import spacings_of
 from benchmark_utils.report.colours import NO_MARKER
 from benchmark_utils.report.entries import Entry
-from benchmark_utils.report.pictures import levels, picture, projections
+from benchmark_utils.report.fluorescence import is_fluorescence, own_scale, pixels_of, views_of
+from benchmark_utils.report.pictures import levels, picture, projections, thinned, three_views
 from benchmark_utils.report.plot import PlotData, ReportPlot, dashed_trace, solver_trace, titled
 from benchmark_utils.report.races import Race
 from benchmark_utils.report.results import last
@@ -16,10 +18,9 @@ from benchmark_utils.report.style import write_list
 _MOST_POINTS = 4096
 # The share of a solution's range that the eye cannot see.
 _INVISIBLE = 0.02
-_PROJECTED = (
-    "Seen along the first axis, with the view along the second below and the third beside it. "
-    "Each line of sight shows the voxel that differs most from the background. "
-)
+_VIEWS = "along the first axis, with the view along the second below and the third beside it. "
+_PROJECTED = f"Seen {_VIEWS}Each line of sight shows the voxel that differs most from the background. "
+_ONCE = "Solutions that look the same are shown once."
 
 
 def finishers(entries: list[Entry]) -> list[Entry]:
@@ -76,8 +77,45 @@ def scale_of(shown: np.ndarray, race: Race) -> tuple[float, float]:
     return low, high
 
 
+def colour_scale(record: dict[str, Any]) -> tuple[float, float]:
+    """A photograph runs from 0 to 1, however far a solution overshoots. Arrays in other units keep their range."""
+    like = record.get("truth", record["x"])
+    if np.fmax.reduce(record.get("observed", like), axis=None) <= 2:
+        return 0, 1
+    return np.fmin.reduce(like, axis=None), np.fmax.reduce(like, axis=None)
+
+
+def _given(record: dict[str, Any]) -> dict[str, np.ndarray]:
+    return {key: record[key] for key in ("truth", "observed") if key in record}
+
+
+def _fluorescence_cards(entries: list[Entry]) -> tuple[list[dict[str, Any]], str]:
+    """Each on its own scale, and the note that gives those scales."""
+    record = entries[0].record
+    found = {entry: views_of(entry.record["x"]) for entry in entries}
+    low, high = own_scale(found[entries[0]])
+    groups = alike({entry: pixels_of(views).clip(low, high) for entry, views in found.items()}, high - low, "image")
+    panels = [(key, key, views_of(x)) for key, x in _given(record).items()]
+    panels += [(_caption(group), group[0].label, found[group[0]]) for group in groups]
+    cards, scales, spacings, is_stack = [], [], spacings_of(record), record["x"].ndim == 3
+    for label, name, views in panels:
+        low, high = own_scale(views)
+        shown = [levels(view, low, high) for view in views]
+        image = three_views(shown, spacings) if is_stack else picture(shown[0], spacings)
+        cards.append({"image": image, "label": label})
+        scales.append(f"{name} " + " to ".join(f"{float(f'{end:.3g}'):g}" for end in (low, high)))
+    note = f"Maximum projections {_VIEWS}" if is_stack else ""
+    if "unit" in record:
+        extents = " × ".join(f"{extent:.3g}" for extent in np.multiply(record["x"].shape, spacings))
+        note += f"The field is {extents}\u00a0{record['unit']}. "
+    note += (
+        f"Each panel has its own scale, which its brightest spots exceed. From black to white: {'; '.join(scales)}. "
+    )
+    return cards, note
+
+
 class SolutionPlot(ReportPlot):
-    """Solutions that look the same share a panel. All panels have the scale of the truth, or else of the best."""
+    """Solutions that look the same share a panel. All but fluorescence have the scale of the truth or the best."""
 
     type = "image"
     heading: str
@@ -89,12 +127,17 @@ class SolutionPlot(ReportPlot):
     def show(self, race: Race) -> PlotData:
         if not (entries := finishers(race.drawn())):
             return {}
-        record, note = entries[0].record, "Solutions that look the same are shown once."
-        like = np.nan_to_num(record.get("truth", record["x"]))
-        low, high = scale_of(self.part(like, like), race)
-        found = {entry: np.nan_to_num(self.part(entry.record["x"], like)) for entry in entries}
-        groups = alike(found, high - low or abs(high), race.layout)
+        record, is_photograph = entries[0].record, race.layout == "colour image" and not race.is_complex
+        # Of a photograph's millions of pixels, only those that are shown are worth copying.
+        kept = thinned if is_photograph else np.asarray
+        like = np.nan_to_num(kept(record.get("truth", record["x"])))
         heading = self.heading.format(part="amplitude" if race.is_complex else race.layout)
+        if is_fluorescence(record, like):
+            cards, note = _fluorescence_cards(entries)
+            return titled(heading, race, note + _ONCE) | {"data": cards, "ncols": 4}
+        low, high = colour_scale(record) if is_photograph else scale_of(self.part(like, like), race)
+        found = {entry: np.nan_to_num(self.part(kept(entry.record["x"]), like)) for entry in entries}
+        groups = alike(found, high - low or abs(high), race.layout)
         if race.layout == "signal":
             reach, traces = 3 * max(high, -low), []
             for group in groups:
@@ -103,12 +146,11 @@ class SolutionPlot(ReportPlot):
             if "truth" in record:
                 traces.append(dashed_trace("truth", "black", *outline(self.part(like, like).ravel())))
             axes = {"type": "scatter", "xlabel": "entry", "ylabel": "value", "scale": "linear"}
-            return titled(heading, race, note) | axes | {"data": traces}
-        given = {key: record[key] for key in ("truth", "observed") if key in record}
+            return titled(heading, race, _ONCE) | axes | {"data": traces}
         cards, spacings, is_volume = [], spacings_of(record), race.layout == "volume"
-        for label, x in (given | {_caption(group): group[0].record["x"] for group in groups}).items():
-            shown = levels(self.part(x, like), low, high)
+        for label, x in (_given(record) | {_caption(group): group[0].record["x"] for group in groups}).items():
+            shown = levels(self.part(kept(x), like), low, high)
             image = projections(shown, np.nan_to_num(x), spacings) if is_volume else picture(shown, spacings)
             cards.append({"image": image, "label": label})
-        note = f"Black is {low:.3g}, and white {high:.3g}. {_PROJECTED if is_volume else ''}{note}"
+        note = f"Black is {low:.3g}, and white {high:.3g}. {_PROJECTED if is_volume else ''}{_ONCE}"
         return titled(heading, race, note) | {"data": cards, "ncols": 4}

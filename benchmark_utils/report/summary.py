@@ -6,24 +6,22 @@ from pathlib import Path
 from typing import Any
 
 import joblib
-import numpy as np
 import pandas as pd
-import tifffile
 import yaml
 from benchopt.benchmark import Benchmark
 
 from benchmark_utils.adapter.names import as_typed
-from benchmark_utils.report.axes import spacings_of
 from benchmark_utils.report.drawings import Drawing, of_the_fit
 from benchmark_utils.report.figures import save_figure
 from benchmark_utils.report.fits import verdicts, write_scores
 from benchmark_utils.report.latex import save_latex
 from benchmark_utils.report.metrics import meanings_in
-from benchmark_utils.report.pictures import as_png, cards_of, levels
+from benchmark_utils.report.pictures import as_png, cards_of
 from benchmark_utils.report.provenance import describe_origin, run_configuration
 from benchmark_utils.report.races import Race, races_of
 from benchmark_utils.report.results import parameters
-from benchmark_utils.report.solutions import finishers, phase, scale_of
+from benchmark_utils.report.solution_files import save_solution
+from benchmark_utils.report.solutions import finishers
 from benchmark_utils.report.style import write_settings
 from benchmark_utils.report.tables import save_csv
 
@@ -62,40 +60,13 @@ def _save(drawing: Drawing, folder: Path) -> None:
         save_figure(plot, folder / f"{stem}.png", folder / f"{stem}.pdf")
 
 
-def _save_tiff(x: np.ndarray, layout: str, spacings: list[float], file: Path) -> None:
-    """Fiji opens floating-point colours only as the channels of a stack."""
-    options: dict[str, Any] = {"resolution": (1 / spacings[-1], 1 / spacings[-2]), "resolutionunit": "none"}
-    if layout == "volume":
-        options |= {"imagej": True, "metadata": {"axes": "ZYX", "spacing": spacings[0]}}
-    elif layout == "colour image":
-        x = np.moveaxis(x, -1, 0)
-        options |= {"imagej": True, "metadata": {"axes": "CYX", "mode": "composite"}}
-    tifffile.imwrite(file, x.astype(np.float32), photometric="minisblack", **options)
-
-
-def _save_solution(race: Race, record: dict[str, Any], folder: Path) -> dict[str, str]:
-    """The exact array, and a picture or volume as floating-point TIFFs: the page's own copies have only 256 levels."""
-    x, files = record["x"], {"NumPy": f"{race.stem}-solution.npy"}
-    np.save(folder / files["NumPy"], x)
-    if race.layout in ("kernel", "signal"):
-        return files
-    parts = {"amplitude": np.abs(x), "phase": phase(x, x)} if np.iscomplexobj(x) else {"restored": x}
-    for part, shown in parts.items():
-        files[f"{part} TIFF"] = f"{race.stem}-{part}.tif"
-        _save_tiff(shown, race.layout, spacings_of(record), folder / files[f"{part} TIFF"])
-    if race.layout == "colour image" and "restored" in parts:
-        files["PNG"], like = f"{race.stem}-restored.png", np.nan_to_num(record.get("truth", x))
-        (folder / files["PNG"]).write_bytes(as_png(levels(x, *scale_of(like, race))))
-    return files
-
-
 def _section(benchmark: Benchmark, race: Race, drawings: list[Drawing], folder: Path) -> Section:
     settings = parameters(race.rows, "p_dataset_") | ({} if math.isnan(race.reg) else {"reg": race.reg})
     settings = {key: value for key, value in settings.items() if key not in race.record.get("unsaid", ())}
     settings |= parameters(race.rows, "p_obj_")
     own = [drawing for drawing in drawings if drawing.problem == race.name]
     best = next(iter(finishers(race.entries)), None)
-    files = _save_solution(race, best.record, folder) if best else {}
+    files = save_solution(race, best.record, folder) if best else {}
     docstrings = {kind.name: kind.__doc__ for kind in benchmark.get_datasets()}
     description = (docstrings.get(race.dataset) or "").partition("\n")[0]
     return Section(race, description, write_settings(settings), own, as_typed(best.name) if best else "", files)
