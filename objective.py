@@ -13,6 +13,7 @@ from benchmark_utils.adapter.preflight import check_command
 from benchmark_utils.adapter.stopping import Criterion
 from benchmark_utils.compiler.arrays import Array, Vector
 from benchmark_utils.compiler.threads import threads, use_available_threads
+from benchmark_utils.data.sizes import require_room_for_model
 from benchmark_utils.driver.run import flatten
 from benchmark_utils.posing.context import Context
 from benchmark_utils.problem import Problem
@@ -90,6 +91,7 @@ class Objective(Checked, BaseObjective):
 
     def set_data(self, problem: Problem, truth: Vector | None = None, context: Context | None = None) -> None:
         use_available_threads()
+        require_room_for_model(problem.x0.size, "A race, unlike deconv_phase.solve, finds a reference solution, which")
         self.problem, self._truth, self._context = problem, truth, context or Context()
         self._data_hash = data_fingerprint(problem, truth, self._context)
         self._fingerprint = (code_fingerprint(), self._data_hash, machine_fingerprint())

@@ -1,24 +1,23 @@
-"""Accelerated expectation maximisation, for photon counts: FISTA in the metric that makes its step Richardson-Lucy's."""
+"""Accelerated expectation maximisation: FISTA in the metric that makes its gradient step Richardson and Lucy's."""
 
 import itertools
-from collections.abc import Iterator
 
 from numpy import float32
 
 from benchmark_utils.adapter.needs import COUNTS, TV_OR_NONE
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.compiler.jit import kernel
-from benchmark_utils.compiler.threads import in_parts
+from benchmark_utils.compiler.jit import jit, kernel
+from benchmark_utils.compiler.threads import pieces, spread
 from benchmark_utils.driver.clock import Clock
-from benchmark_utils.operators.blur.photons import Photons
-from benchmark_utils.penalties.tv_prox import denoise, state_for
-from benchmark_utils.problem import Problem
+from benchmark_utils.operators.blur.photons import Photons, back_project, photons_of, prox_for, single
+from benchmark_utils.penalties.tv_prox import State, denoise
 
 
 @kernel
-def descend(y: Array, v: Array, sensitivity: Array, mobility: Array, offset: float, floor: float, reg: float) -> None:
+def descend(part: int, parts: int, stacks: tuple[Array, ...], offset: float, floor: float, reg: float) -> None:
     """`v` comes as the back-projection at `y`, and leaves as the gradient step. Momentum is stable up to 4/3 of it."""
+    y, v, sensitivity, mobility = pieces(stacks, part, parts)
     for i in range(y.size):
         step = float32(1.3) * (y[i] + offset) / max(sensitivity[i], v[i], floor)
         v[i] = y[i] + step * (v[i] - sensitivity[i])
@@ -27,31 +26,30 @@ def descend(y: Array, v: Array, sensitivity: Array, mobility: Array, offset: flo
 
 
 @kernel
-def extrapolate(u: Array, x: Array, y: Array, momentum: float) -> None:
-    """Move `x` to `u`. Momentum takes `y` beyond it, but never to zero, where the counts could not be explained."""
+def extrapolate(part: int, parts: int, stacks: tuple[Array, ...], momentum: float) -> None:
+    """Move `x` to `u`, and `y` beyond it, but never to zero: the counts could not be explained there."""
+    u, x, y = pieces(stacks, part, parts)
     for i in range(x.size):
         new = max(u[i], float32(0))
         x[i], y[i] = new, max(new + momentum * (new - x[i]), float32(0.3) * new)
 
 
-def aem(problem: Problem) -> Iterator[Array]:
-    photons, reg, prox = Photons(problem), float32(problem.reg), state_for(problem.design, problem.penalty, float32)
-    x, (y, v, u) = photons.filled(problem.x0), (row[0, : problem.x0.size] for row in (prox.ahead, prox.v, prox.u))
-    y[:] = x
-    # The offset lets an empty voxel fill again. Where the detector sees little, a long step would make the prox hard.
-    offset, floor = float32(0.03 * photons.level), float32(1e-3 * photons.weight + 50 * reg)
-    for k in itertools.count(1):
-        photons.back_project(y, v)
-        in_parts(descend, (y, v, photons.sensitivity, prox.mobility), offset, floor, reg)
-        if reg:
-            # Momentum piles up the errors of the prox, so they must shrink.
-            denoise(prox, 2 + k // 24)
-        in_parts(extrapolate, (u if reg else v, x, y), float32(k / (k + 3)))
-        yield x
+@jit
+def aem(photons: Photons, prox: State, x: Array, k: int, offset: float, reg: float) -> None:
+    y, v, u, parts = prox.ahead[0, : x.size], prox.v[0, : x.size], prox.u[0, : x.size], photons.parts
+    back_project(photons, y if k > 1 else x, v)
+    # Where the detector sees little, a long step would only make the prox hard.
+    floor = float32(1e-3 * photons.weight + 50 * reg)
+    stacks = y if k > 1 else x, v, photons.sensitivity, prox.mobility[: x.size]
+    spread(descend, parts, (stacks, float32(offset), floor, float32(reg)))
+    if reg:
+        # Momentum piles up the errors of the prox, so they must shrink.
+        denoise(prox, 2 + k // 24)
+    spread(extrapolate, parts, ((u if reg else v, x, y), float32(k / (k + 3))))
 
 
 class Solver(IterativeSolver):
-    """Richardson-Lucy with momentum and a longer step, followed by the prox of total variation in the same metric."""
+    """Richardson-Lucy with momentum and a longer step, then the prox of total variation in the same metric."""
 
     name = "AEM"
     needs = (COUNTS, TV_OR_NONE)
@@ -59,4 +57,9 @@ class Solver(IterativeSolver):
     test_config = {"dataset": {"name": "microscopy"}}
 
     def solve(self, clock: Clock) -> None:
-        all(map(clock.tick, aem(self.problem)))
+        photons, prox, x = photons_of(self.problem), prox_for(self.problem), single(self.problem.x0)
+        for k in itertools.count(1):
+            # The offset lets a voxel that is empty fill again.
+            aem(photons, prox, x, k, 0.03 * photons.level, self.problem.reg)
+            if not clock.tick(x):
+                return

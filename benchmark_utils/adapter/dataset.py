@@ -59,6 +59,11 @@ class ProblemDataset(Checked, BaseDataset):
         given = {key: value for key in keys if (value := getattr(self, key)) is None or np.isscalar(value)}
         return [key for key, value in given.items() if value == self.parameters[key][0]]
 
+    def refuse_changes(self, keys: Iterable[str], reason: str) -> None:
+        """For parameters that would have no effect."""
+        if changed := [key for key in keys if str(getattr(self, key)) != str(self.parameters[key][0])]:
+            raise BadInput(f"{self.name}: {changed[0]} {reason}.")
+
     def prepare(self) -> None:
         self.check()
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from benchmark_utils.losses import Amplitude, Intensity
+from benchmark_utils.penalties.total_variation import TV
 from benchmark_utils.problem import Problem
 
 
@@ -32,5 +33,7 @@ SMOOTH_OR_SPARSE = Need(
         problem.is_smooth or (CONVOLUTION.is_met(problem) and problem.is_convex and not problem.penalty.dual_size)
     ),
 )
+COUNTS = Need("photon counts", lambda problem: problem.design.kind == "blur" and problem.loss.name == "counts")
+TV_OR_NONE = Need("total variation, or reg=0", lambda problem: isinstance(problem.penalty.bare, TV) or not problem.reg)
 SCAN = Need("a ptychographic scan", lambda problem: problem.design.kind == "scan")
 INTENSITIES = Need("intensity measurements", lambda problem: isinstance(problem.loss, Intensity | Amplitude))

@@ -31,6 +31,8 @@ class IterativeSolver(Checked, BaseSolver):
     narrow = False
     # About how many passes a run makes. Where they would pay for it, least squares goes through its Gram matrix.
     horizon = 100.0
+    # Whether `solve` may tell that it has converged from its iterates alone, which takes far less memory and time.
+    is_judged_by_iterates = False
     # During a run, the model in use if it states the problem exactly.
     exact_model: Model | None = None
     # The sample that benchopt is measuring.

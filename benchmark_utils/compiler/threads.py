@@ -10,10 +10,12 @@ import joblib
 import llvmlite.binding
 import numba
 from numba.core import cgutils, types
+from numba.cpython.unsafe.tuple import tuple_setitem
 from numba.extending import intrinsic
 
 from benchmark_utils.compiler.addresses import call_at
-from benchmark_utils.compiler.jit import jit, jit_with
+from benchmark_utils.compiler.arrays import Array
+from benchmark_utils.compiler.jit import inlined, jit, jit_with
 
 MAX_PARTS = 16
 _NANOSECONDS_PER_PART = 25_000
@@ -62,6 +64,15 @@ def count_parts(nanoseconds: float, most: int) -> int:
 def share(size: int, part: int, parts: int) -> tuple[int, int]:
     """The range of items that falls to one part."""
     return size * part // parts, size * (part + 1) // parts
+
+
+@inlined
+def pieces(arrays: tuple[Array, ...], part: int, parts: int) -> tuple[Array, ...]:
+    """Of flat arrays of one size and type, the stretches that fall to one part."""
+    lo, hi = share(arrays[0].size, part, parts)
+    for i in range(len(arrays)):
+        arrays = tuple_setitem(arrays, i, arrays[i][lo:hi])
+    return arrays
 
 
 @jit_with(parallel=True)

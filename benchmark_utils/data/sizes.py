@@ -57,3 +57,9 @@ def require_room_for_kernel(
 def require_room_for_image(pixels: int, measurements: int, matrix_entries: int, cause: str) -> None:
     """The matrix, with the copies that a solver makes, and a few dozen vectors."""
     require_memory(8 * (8 * matrix_entries + 60 * pixels + 30 * measurements), cause)
+
+
+def require_room_for_model(unknowns: int, cause: str) -> None:
+    """The few dozen vectors of a general solver and of the test for its optimum. Small problems skip the asking."""
+    if unknowns > 2**20:
+        require_memory(8 * 50 * unknowns, cause)

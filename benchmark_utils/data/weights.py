@@ -17,6 +17,11 @@ def read_weights(source: Any, *shapes: tuple[int, ...]) -> Array | None:
     name = describe(source, "weights")
     is_file = isinstance(source, str) and is_picture(source)
     weights = load_image(source, background=0) if is_file else read_array(source, "weights", allow_trials=True).values
+    check_weights(weights, name, *shapes)
+    return weights.ravel()
+
+
+def check_weights(weights: Array, name: str, *shapes: tuple[int, ...]) -> None:
     if weights.squeeze().shape not in [tuple(side for side in shape if side != 1) for shape in shapes]:
         allowed = " or ".join(dict.fromkeys(map(str, shapes)))
         raise BadInput(f"{name} has shape {weights.shape}; one weight for each measurement has shape {allowed}.")
@@ -24,7 +29,6 @@ def read_weights(source: Any, *shapes: tuple[int, ...]) -> Array | None:
         raise BadInput(f"{name} has a negative weight, {weights.min():g}.")
     if not weights.any():
         raise BadInput(f"{name} is all zeros, so nothing is left to fit.")
-    return weights.ravel()
 
 
 def known(values: Array, weights: Array | None, name: str) -> Array:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmark_utils.compiler.arrays import Vector
+from benchmark_utils.compiler.arrays import Array, Vector
+from benchmark_utils.data.sizes import require_room_for_model
 from benchmark_utils.driver.clock import Sample
 from benchmark_utils.driver.run import Solver, flatten, run
 from benchmark_utils.linalg.vectors import norm
@@ -38,18 +39,76 @@ class Outcome(NamedTuple):
 
 
 class _Monitor:
+    """It keeps the samples, and ends the run with a `status`."""
+
+    def __init__(self, problem: Problem, tol: float, goal: Goal) -> None:
+        self._problem, self._tol, self._goal = problem, tol, goal
+        self.samples: list[Sample] = []
+        self.status = ""
+
+    def __call__(self, sample: Sample) -> bool:
+        if len(self.samples) * sample.result["x"].nbytes > _KEPT_BYTES:
+            # Of a very large iterate, only the last is kept.
+            del self.samples[np.s_[1::2] if len(self.samples) > 1 else 0]
+        self.samples.append(sample)
+        self._goal.report(sample.seconds / self._goal.budget)
+        if sample.iteration:
+            self.status = sample.ending or ("budget" if sample.seconds >= self._goal.budget else "")
+            self._judge(sample)
+        return not self.status
+
+    @property
+    def x(self) -> Vector:
+        return flatten(self.samples[-1].result["x"], self._problem)
+
+    def _judge(self, sample: Sample) -> None:
+        raise NotImplementedError
+
+
+class _ByIterates(_Monitor):
+    """A method that converges fast has about as far to go as it went in the last quarter of its iterations."""
+
+    def __init__(self, solver: Solver, problem: Problem, tol: float, goal: Goal) -> None:
+        super().__init__(problem, 0.0 if solver.ignores_penalty else tol, goal)
+        self._earlier, self._then = problem.design.in_view(solver.problem.x0), 0
+
+    def _judge(self, sample: Sample) -> None:
+        if sample.iteration < max(4 * self._then / 3, 12) and not self.status:
+            return
+        now, origin = map(self._problem.design.in_view, (sample.result["x"], self._problem.x0))
+        moved, way = _distance(now, self._earlier), _distance(now, origin)
+        # Momentum takes a while to build, so early moves understate what is left.
+        left = moved / min(sample.iteration / 100, 1) / (way + 1e-4 * _distance(now, 0 * now[:1]) or 1.0)
+        if not math.isfinite(moved):
+            self.status = "diverged"
+        elif not self.status and self._then and left**2 <= self._tol > 0:
+            self.status = "converged"
+        elif 0 < self._tol < left**2 < 1:
+            self._goal.report(math.log(left**2, self._tol))
+        self._earlier, self._then = now, sample.iteration
+
+
+def _distance(a: Array, b: Array) -> float:
+    """A slice at a time, since they may be gigabytes."""
+    return math.hypot(*(norm(np.subtract(*pair, dtype=float).ravel()) for pair in zip(*np.broadcast_arrays(a, b), strict=True)))
+
+
+class _ByOptimality(_Monitor):
     """Stationarity costs as much as an iteration, so it is checked only where the steps suggest that it is reached."""
 
     def __init__(self, solver: Solver, problem: Problem, tol: float, goal: Goal) -> None:
-        self._solver, self._problem, self._tol, self._goal = solver, problem, tol, goal
-        self.samples: list[Sample] = []
-        self.x, self.status = solver.problem.x0, ""
+        super().__init__(problem, tol, goal)
+        self._solver, self._x = solver, solver.problem.x0
         self._iteration = self._rests = 0
         # The stationarity for each unit of speed, as last seen, and when to check whatever the speed.
         self._ratio, self._overdue = 0.01, 64
         # When the check may next take products with the Hessian.
         self._thorough = 0
         self._sweeps = 150
+
+    @property
+    def x(self) -> Vector:
+        return self._x
 
     @functools.cached_property
     def optimality(self) -> Optimality:
@@ -60,29 +119,22 @@ class _Monitor:
         own = {name: np.zeros(f.fields[name].shape) for name in ("ledger", "z", "slope", "dual")}
         return Optimality(problem, Model(**f.fields | own | {"x0": problem.x0}))
 
-    def __call__(self, sample: Sample) -> bool:
-        self._keep(sample)
-        self._goal.report(sample.seconds / self._goal.budget)
-        if sample.iteration == 0:
-            return True
+    def _judge(self, sample: Sample) -> None:
         if self.optimality.stationarity.starts_optimal:
-            self.x, self.status = self._problem.x0.copy(), "converged"
-            return False
+            self._x, self.status = self._problem.x0.copy(), "converged"
+            return
         speed = self._move_to(flatten(sample.result["x"], self._problem), sample.iteration)
         self._rests = self._rests + 1 if speed < 1e-15 else 0
         if not math.isfinite(speed):
             self.status = "diverged"
-        elif sample.ending:
-            self.status = sample.ending
-        elif sample.seconds >= self._goal.budget or self._rests >= _PATIENCE:
-            self.status = "stalled" if self._rests >= _PATIENCE else "budget"
+        elif self._rests >= _PATIENCE and not sample.ending:
+            self.status = "stalled"
         if self.status or self._ratio * speed <= self._tol or sample.iteration >= self._overdue:
             reached = self._check(sample.iteration)
             # Stationarity that lags behind the steps may be the error of its own prox.
             if reached > max(1.5 * self._ratio * speed, self._tol):
                 self._sweeps = min(2 * self._sweeps, 150 + 10 * sample.iteration)
             self._ratio, self._overdue = reached / speed, max(self._overdue, 2 * sample.iteration)
-        return not self.status
 
     def _check(self, iteration: int) -> float:
         """The work of a check is held in proportion to the solver's own work, until that is over."""
@@ -102,17 +154,14 @@ class _Monitor:
     def _move_to(self, x: Vector, iteration: int) -> float:
         """The length of a recent step, relative to the whole way."""
         speed = norm(x - self.x) / (norm(x - self._problem.x0) or 1.0) / (iteration - self._iteration)
-        self.x, self._iteration = x, iteration
+        self._x, self._iteration = x, iteration
         return max(speed, 1e-300)
-
-    def _keep(self, sample: Sample) -> None:
-        if len(self.samples) > 2 and len(self.samples) * self.x.nbytes > _KEPT_BYTES:
-            del self.samples[1::2]
-        self.samples.append(sample)
 
 
 def default_tolerance(problem: Problem) -> float:
     """An iterative prox makes further digits far dearer, and the eye would not see them in an image."""
+    if problem.loss.name == "counts":
+        return 1e-3
     if problem.is_smooth or not problem.penalty.dual_size:
         return 1e-8
     return 1e-6 if problem.design.is_kernel else 1e-4
@@ -122,11 +171,12 @@ def run_to_optimum(solver: Solver, goal: Goal) -> Outcome:
     # The passes that the monitor makes are not the solver's.
     problem, start = solver.problem.private_ledger(), solver.problem.x0
     tol = default_tolerance(problem) if goal.tol is None else goal.tol
-    if goal.origin is not None:
-        problem = dataclasses.replace(problem, x0=goal.origin)
+    problem = problem if goal.origin is None else dataclasses.replace(problem, x0=goal.origin)
+    if not solver.is_judged_by_iterates:
+        require_room_for_model(start.size, f"{solver}, in double precision,")
         # A splitting method would first move away from the answer, to find its multipliers.
-        if Optimality(problem, problem.prepare())(start, tol, 200, 2000)[1]:
+        if goal.origin is not None and Optimality(problem, problem.prepare())(start, tol, 200, 2000)[1]:
             return Outcome(start, "converged", [Sample(0, 0.0, {"x": start, "passes": 0.0})])
-    monitor = _Monitor(solver, problem, tol, goal)
+    monitor = (_ByIterates if solver.is_judged_by_iterates else _ByOptimality)(solver, problem, tol, goal)
     run(solver, monitor, limits=goal.limits)
     return Outcome(problem.feasible(monitor.x), monitor.status, monitor.samples)

@@ -19,6 +19,8 @@ class Solver(Protocol):
     problem: Problem
     exact_model: Model | None
     horizon: float
+    ignores_penalty: bool
+    is_judged_by_iterates: bool
 
     def prepare_model(self) -> Model: ...
     def iterate(self, f: Model) -> Iterator[Vector]: ...

@@ -122,7 +122,7 @@ class Design(abc.ABC):
 
     # Of the kernel or image. Like `output_shape`, it may be a field, an attribute of the class, or a property.
     shape: Any
-    # For solvers that are written for one kind: "convolution", "blur", "matrix" or "scan".
+    # For solvers that are written for one kind: "convolution", "blur", "matrix", "scan" or "external".
     kind = ""
     # Whether the kernel or image is complex.
     is_complex = False
@@ -165,6 +165,10 @@ class Design(abc.ABC):
     def solution(self, x: Vector) -> dict[str, Array]:
         """What `x` means to a user: the kernel or image in its shape, and anything that goes with it."""
         return {"x": x[: self.size].view(np.complex128 if self.is_complex else np.float64).reshape(self.shape)}
+
+    def in_view(self, x: Array) -> Array:
+        """The unknowns that `solution` shows, in any precision and with no copy."""
+        return x
 
     def entries_of(self, shown: Array) -> Vector:
         """The first `size` unknowns of a kernel or image as `solution` shows it."""

@@ -67,10 +67,10 @@ def mobility_of(grid: Grid, values: Vector) -> Vector:
     return np.pad(values, (0, _margin(grid) + grid.links.shape[1] - grid.pixels), "edge")
 
 
-def state_for(grid: Grid, dtype: Any) -> State:
-    """For a caller who keeps one channel's `v` and `mobility` in place, and calls `denoise`. Pixels stay positive."""
+def state_for(grid: Grid) -> State:
+    """In float32, for a caller who writes one channel's `v` and `mobility` in place, and calls `denoise`."""
     length = _margin(grid) + grid.links.shape[1]
-    mobility, v, u, ahead, p = (aligned_zeros((rows, length), dtype) for rows in (1, 1, 1, 1, len(grid.sizes)))
+    mobility, v, u, ahead, p = (aligned_zeros((rows, length), np.float32) for rows in (1, 1, 1, 1, len(grid.sizes)))
     mobility[0, grid.pixels :] = 1.0
     return State(grid, 1.0, 0.0, mobility[0], v, u, ahead, p, _margin(grid))
 
@@ -235,10 +235,10 @@ def _follow_dual(part: int, parts: int, s: State) -> None:
 
 
 @jit
-def denoise(s: State, sweeps: int, tau: float) -> None:
-    """Bring `u` towards the prox at `v`, from the last dual."""
+def denoise(s: State, sweeps: int) -> None:
+    """Bring `u` towards the prox at `v`, from the last dual. Few sweeps do best with long steps of the dual."""
     spread(_follow_dual, _count_parts(s), (s,))
-    _advance(s, tau, sweeps)
+    _advance(s, 0.2, sweeps)
 
 
 @jit

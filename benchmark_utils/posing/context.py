@@ -17,6 +17,8 @@ class Context:
     held_out: Problem | None = None
     # A picture to show beside the restored ones.
     observed: Array | None = None
+    # That of the axes' spacings, if they are lengths.
+    unit: str = ""
     # A recording's samples a second, and how many of a kernel's taps read inputs from after the prediction.
     rate: float | None = None
     shift: int = 0

@@ -25,7 +25,7 @@ def final_record(
     record |= {"versions": library_versions(), "provenance": provenance(), "meanings": user_meanings()}
     record["axes"] = [axis._asdict() for axis in design.axes]
     record |= {"title": context.title, "reg": problem.reg, "unsaid": list(context.omitted)}
-    record |= {key: value for key in ("rate", "shift", "path") if (value := getattr(context, key))}
+    record |= {key: value for key in ("rate", "shift", "path", "unit") if (value := getattr(context, key))}
     if problem.is_convex and not problem.design.is_kernel:
         record["ranked_by"] = "excess"
     if truth is not None:

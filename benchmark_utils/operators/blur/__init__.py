@@ -52,9 +52,11 @@ class Blur(Design):
         spans = [range(side)[part] for side, part in zip_longest(self.shape, self.frame, fillvalue=slice(None))]
         return [(span.start, side - span.stop) for side, span in zip(self.shape, spans, strict=True)]
 
+    def in_view(self, x: Array) -> Array:
+        return x.reshape(self.shape)[self.frame]
+
     def solution(self, x: Vector) -> dict[str, Array]:
-        light = x.reshape(self.shape)[self.frame]
-        return {"x": srgb.encode(light) if self.is_srgb else light}
+        return {"x": srgb.encode(self.in_view(x)) if self.is_srgb else self.in_view(x)}
 
     def entries_of(self, shown: Array) -> Vector:
         """Beyond the frame, the scene goes on as at its edge."""

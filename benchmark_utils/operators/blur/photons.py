@@ -7,10 +7,10 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from benchmark_utils.compiler.arrays import Array
+from benchmark_utils.compiler.arrays import Array, Vector
 from benchmark_utils.compiler.jit import jit, kernel
-from benchmark_utils.compiler.lanes import aligned_empty, lanes_of, larger, load, prefetch, same, store
-from benchmark_utils.compiler.threads import share, spread
+from benchmark_utils.compiler.lanes import SINGLES, aligned_empty, larger, load, prefetch, same, store
+from benchmark_utils.compiler.threads import count_parts, share, spread
 from benchmark_utils.fourier.images import copy_rows
 from benchmark_utils.fourier.panels import transform
 from benchmark_utils.fourier.stacks import (
@@ -26,87 +26,114 @@ from benchmark_utils.linalg.vectors import assign, fill
 from benchmark_utils.losses import LARGEST_RATIO
 from benchmark_utils.operators.blur import Blur
 from benchmark_utils.operators.blur.filter import transformed
+from benchmark_utils.penalties.grid import make_grid
+from benchmark_utils.penalties.total_variation import TV
+from benchmark_utils.penalties.tv_prox import State, state_for
 from benchmark_utils.problem import Problem
 
 
-class _Detector(NamedTuple):
+class Photons(NamedTuple):
+    """The data term of a blur under the loss `counts`. Its gradient is the sensitivity less the back-projection."""
+
+    volume: Volume
+    response: Array
+    # `Hᵀω`.
+    sensitivity: Array
     # `ω y` in the ranges `planes` and `strips`, laid out as a plane's strips are.
     counts: Array
     planes: tuple[int, int]
     strips: tuple[int, int]
     background: float
+    # A typical weight, and a typical count above the background.
+    weight: float
+    level: float
+    parts: int
+    ledger: Vector
+
+
+def single(values: Array) -> Array:
+    """A flat copy in float32."""
+    result = aligned_empty((values.size,), np.float32)
+    result[:] = values
+    return result
+
+
+def photons_of(problem: Problem) -> Photons:
+    design, row = cast(Blur, problem.design), 2 * SINGLES
+    (depth, height, width), ((front, behind), _, (left, right)) = (1, *design.shape)[-3:], [(0, 0), *design.margins][-3:]
+    volume, response = transformed(design.psf, (depth, height, width), np.float32)
+    weights = single(np.broadcast_to(1.0, design.size) if problem.weights is None else problem.weights)
+    planes, strips = (front, depth - behind), (left // row, -(-(width - right) // row))
+    counts = aligned_empty((depth - front - behind, strips[1] - strips[0], height * row), np.float32)
+    background = problem.loss.fields["background"]
+    # Every seventh row of the frame says enough.
+    y, own = (design.in_view(values)[..., ::7, :] for values in (problem.loss.targets, weights))
+    weight = float(np.square(own).sum() / own.sum()) if own.any() else float(weights.max())
+    level = float(np.mean(abs(y - background))) or float(problem.x0.max()) or 1.0
+    parts = count_parts(float(design.size), design.size)
+    photons = Photons(volume, response, weights, counts, planes, strips, background, weight, level, parts, problem.ledger)
+    _set_up(photons, problem.loss.targets[0])
+    return photons
+
+
+def prox_for(problem: Problem) -> State:
+    """Under `reg=0` only its arrays are used, so any grid serves."""
+    penalty, design = problem.penalty.bare, problem.design
+    return state_for(penalty.grid if isinstance(penalty, TV) else make_grid(design.shape, design.size, None, True, 0.0))
 
 
 @kernel
-def _lay_out(part: int, parts: int, volume: Volume, detector: _Detector, counts: Array) -> None:
-    plane, (first, last) = own_plane(volume, part), detector.strips
-    for z in range(*share(len(detector.counts), part, parts)):
-        copy_rows(plane, counts[detector.planes[0] + z], first, last, False)
+def _lay_out(part: int, parts: int, photons: Photons, counts: Array) -> None:
+    """`sensitivity` still holds the weights."""
+    plane, (first, last) = own_plane(photons.volume, part), photons.strips
+    pixels = counts.size // len(photons.volume.spectra)
+    for z in range(*share(len(photons.counts), part, parts)):
+        start = (photons.planes[0] + z) * pixels
+        copy_rows(plane, photons.sensitivity[start:], first, last, False)
         for strip in range(first, last):
-            assign(detector.counts[z, strip - first], plane.strips[strip])
+            assign(photons.counts[z, strip - first], plane.strips[strip])
+        copy_rows(plane, counts[start:], first, last, False)
+        for strip in range(first, last):
+            weighted, y = photons.counts[z, strip - first], plane.strips[strip]
+            for i in range(weighted.size):
+                weighted[i] *= y[i]
+
+
+@jit
+def _set_up(photons: Photons, counts: Array) -> None:
+    spread(_lay_out, len(photons.volume.strips), (photons, counts))
+    filter_stack(photons.volume, photons.sensitivity, photons.sensitivity, photons.response, Mode.ADJOINT)
+    photons.ledger[0] += 1
 
 
 @kernel
-def _divide(part: int, parts: int, volume: Volume, detector: _Detector) -> None:
-    plane, (first, last), like = own_plane(volume, part), detector.strips, detector.counts
-    background, least, tiny = same(like, detector.background), same(like, 1 / LARGEST_RATIO), same(like, 1e-37)
-    for z in range(*share(len(detector.counts), part, parts)):
-        transform_rows(plane, volume.spectra[detector.planes[0] + z], True)
+def _divide(part: int, parts: int, photons: Photons) -> None:
+    volume, (first, last), like = photons.volume, photons.strips, photons.counts
+    background, least, tiny = same(like, photons.background), same(like, 1 / LARGEST_RATIO), same(like, 1e-37)
+    plane = own_plane(volume, part)
+    for z in range(*share(len(photons.counts), part, parts)):
+        transform_rows(plane, volume.spectra[photons.planes[0] + z], True)
         for strip, light in enumerate(plane.strips):
             if not first <= strip < last:
                 fill(light, 0.0)
                 continue
-            counts = detector.counts[z, strip - first]
+            counts = photons.counts[z, strip - first]
             transform(plane.down, light, plane.work[0, 0], True)
-            for at in range(0, counts.size, lanes_of(like)):
+            for at in range(0, counts.size, SINGLES):
                 y = load(counts, at)
                 prefetch(counts, at + counts.size)
                 store(light, at, y / larger(load(light, at) + background, least * y + tiny))
             transform(plane.down, light, plane.work[0, 0], False)
-        transform_rows(plane, volume.spectra[detector.planes[0] + z], False)
+        transform_rows(plane, volume.spectra[photons.planes[0] + z], False)
 
 
 @jit
-def _measure(volume: Volume, detector: _Detector, counts: Array) -> None:
-    spread(_lay_out, len(volume.strips), (volume, detector, counts))
-
-
-@jit
-def _back_project(volume: Volume, response: Array, detector: _Detector, x: Array, out: Array) -> None:
+def back_project(photons: Photons, x: Array, out: Array) -> None:
+    volume, response, measured = photons.volume, photons.response, photons.planes
     parts, every = len(volume.strips), (0, len(volume.spectra))
     spread(each_plane, parts, (volume, x, False))
-    spread(along_depth, parts, (volume, response, Mode.FORWARD, every, detector.planes))
-    spread(_divide, parts, (volume, detector))
-    spread(along_depth, parts, (volume, response, Mode.ADJOINT, detector.planes, every))
+    spread(along_depth, parts, (volume, response, Mode.FORWARD, every, measured))
+    spread(_divide, parts, (photons,))
+    spread(along_depth, parts, (volume, response, Mode.ADJOINT, measured, every))
     spread(each_plane, parts, (volume, out, True))
-
-
-class Photons:
-    """The data term of a blur under the loss `counts`. Its gradient is `sensitivity`, or `Hᵀω`, less the back-projection."""
-
-    def __init__(self, problem: Problem) -> None:
-        design, self._ledger = cast(Blur, problem.design), problem.ledger
-        shape = (1, *design.shape)[-3:]
-        self._volume, self._response = volume, response = transformed(design.psf, shape, np.float32)
-        self.sensitivity = self.filled(1.0 if problem.weights is None else problem.weights)
-
-        row = 128 // response.itemsize
-        (front, behind), _, (left, right) = [(0, 0), *design.margins][-3:]
-        planes, strips = (front, shape[0] - behind), (left // row, -(-(shape[2] - right) // row))
-        counts = aligned_empty((planes[1] - front, strips[1] - strips[0], shape[1] * row), np.float32)
-        self._detector = _Detector(counts, planes, strips, problem.loss.fields["background"])
-        weighted = np.multiply(self.sensitivity, problem.loss.targets[0], dtype=np.float32)
-        _measure(volume, self._detector, weighted.reshape(shape[0], -1))
-        filter_stack(volume, self.sensitivity, self.sensitivity, response, Mode.ADJOINT)
-        self._ledger[0] += 1
-
-    def filled(self, values: Array | float) -> Array:
-        """A new flat stack."""
-        plane = self._volume.plane
-        result = aligned_empty((len(self._volume.spectra) * len(plane.down.roots) * len(plane.along.roots),), np.float32)
-        result[:] = values
-        return result
-
-    def back_project(self, x: Array, out: Array) -> None:
-        _back_project(self._volume, self._response, self._detector, x, out)
-        self._ledger[0] += 2
+    photons.ledger[0] += 2

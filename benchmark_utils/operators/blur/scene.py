@@ -1,6 +1,6 @@
-"""A blurred picture as a problem: the scene around its frame, and a start."""
+"""The scene around a blurred picture's frame, and a start."""
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import scipy.fft
@@ -10,31 +10,26 @@ from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.operators.blur import Blur
 
 
-class Scene(NamedTuple):
-    """The arrays have the scene's shape. Beyond the frame the weights are zero."""
-
-    design: Blur
-    targets: Array
-    weights: Array
-    start: Array
-
-
 def margins(psf: Array) -> list[tuple[int, int]]:
     """Along each axis, how far before and after a pixel its blur reads."""
     return [(side - 1 - side // 2, side // 2) for side in psf.shape]
 
 
-def scene_around(observed: Array, weights: Array, psf: Array, is_open: bool, is_srgb: bool) -> Scene:
-    padding, frame = [], []
-    for side, (before, after) in zip(observed.shape, margins(psf), strict=True):
-        spare = scipy.fft.next_fast_len(before + side + after) - before - side - after
-        padding.append((before + spare // 2, after + (spare + 1) // 2) if is_open else (0, 0))
-        frame.append(slice(padding[-1][0], padding[-1][0] + side))
+def scene_around(shape: tuple[int, ...], psf: Array, is_open: bool, **options: Any) -> Blur:
+    """With open borders, all that the frame sees, and more up to a size that suits the FFT."""
+    sides, frame = list(shape), []
+    for axis, (before, after) in enumerate(margins(psf) if is_open else ()):
+        least = before + shape[axis] + after
+        sides[axis] = scipy.fft.next_fast_len(least, real=psf.ndim > 2)
+        first = before + (sides[axis] - least) // 2
+        frame.append(slice(first, first + shape[axis]))
+    return Blur(psf, tuple(sides), tuple(frame), **options)
+
+
+def start_from(observed: Array, is_known: Array, design: Blur) -> Array:
     # A blur that all but removes the mean leaves a picture which is no guess at the scene.
-    gain = 1 / psf.sum() if abs(psf.sum()) > 0.1 * abs(psf).sum() else 0.0
-    start = np.pad(gain * filled(observed, weights > 0), padding, "edge")
-    design = Blur(psf, start.shape, (frame[0], frame[1]), is_srgb)
-    return Scene(design, np.pad(observed, padding), np.pad(weights, padding), start)
+    gain = 1 / design.psf.sum() if abs(design.psf.sum()) > 0.1 * abs(design.psf).sum() else 0.0
+    return np.pad(gain * filled(observed, is_known), design.margins, "edge")
 
 
 def filled(picture: Array, is_known: Array) -> Array:

@@ -1,0 +1,69 @@
+"""Checking a microscope's counts, and the size of its voxels."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from benchmark_utils.compiler.arrays import Array
+from benchmark_utils.data.arrays import describe
+from benchmark_utils.data.stacks import Stack, read_stack, saturated
+from benchmark_utils.data.weights import check_weights, known
+from benchmark_utils.errors import BadInput
+
+
+def measured_counts(values: Array, source: Any, background: float, is_poisson: bool, name: str) -> tuple[Array, Array]:
+    """In float32, with their weights: those from `source`, and zero where the detector was full."""
+    weights = np.ones(values.shape, np.float32)
+    if source is not None:
+        given = read_stack(source, "weights").values
+        check_weights(given, describe(source, "weights"), values.shape, values.shape[-2:])
+        # A mask in a picture's levels is a share of white.
+        weights *= given / given.max() if given.dtype.type in (np.uint8, np.uint16) else given
+    if (is_full := saturated(values)) is not None:
+        weights[is_full] = 0
+    counts = known(values.ravel(), weights.ravel(), name).reshape(values.shape).astype(np.float32)
+    counts[weights == 0] = 0
+    if not weights.any():
+        raise BadInput(f"{name}: every voxel that has a weight is saturated.")
+    if is_poisson and counts.min() < 0:
+        raise BadInput(
+            f"{name} has negative counts, down to {counts.min():g}. "
+            "Give the stack from before its background was subtracted, with that level as background; or give loss=squared."
+        )
+    if not 1e-12 < (peak := abs(counts).max()) < 1e12:
+        raise BadInput(f"{name} {f'peaks at {peak:g}; scale it to lie between 1e-12 and 1e12' if peak else 'is all zeros'}.")
+    _check_background(counts[weights > 0], background, name)
+    return counts, weights
+
+
+def _check_background(counts: Array, background: float, name: str) -> None:
+    """In a sparse specimen most voxels are background, and noise puts about half of those below it."""
+    below = counts < background
+    # Where a voxel gets under a photon, nearly all are below the true background, but their mean is not.
+    if below.mean() > 0.5 and _without_brightest(counts) < 0.97 * background - 3 * counts[below].std() / math.sqrt(counts.size):
+        raise BadInput(
+            f"{name}: background={background:g} is above {below.mean():.0%} of the counts, whose median is "
+            f"{np.median(counts):g}. It is the level of a voxel that holds nothing."
+        )
+
+
+def _without_brightest(counts: Array) -> float:
+    """The mean, which a few bright objects must not raise."""
+    return float(np.minimum(counts, np.quantile(counts[:: counts.size // 100_000 + 1], 0.999)).mean(dtype=float))
+
+
+def spacings_from(given: dict[str, Any], stack: Stack, name: str, blur: Stack | None, blur_name: str) -> dict[str, Any]:
+    """`pixel` and `z_step` as they were given, or else as the stack's file or the blur's has them."""
+    found = {}
+    for key in ("pixel", "z_step")[: stack.values.ndim - 1]:
+        own, blurs = getattr(stack, key), getattr(blur, key, None)
+        # Two files with the same wrong label were still sampled alike.
+        if blurs and (known_ones := list(filter(None, (given[key], own)))):
+            if not any(math.isclose(blurs, other, rel_tol=0.02) for other in known_ones):
+                raise BadInput(
+                    f"{blur_name} has {key}={blurs:g} µm, but {name} has {known_ones[0]:g}. "
+                    "Measure or resample the PSF at the stack's spacing."
+                )
+        found[key] = given[key] or own or blurs
+    return found
