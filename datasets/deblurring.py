@@ -15,13 +15,13 @@ from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.data.arrays import describe, file_name
 from benchmark_utils.data.blurs import check_blur
 from benchmark_utils.data.images import SAMPLES, is_picture, load_image, resized_shape, says_srgb, sized_image
-from benchmark_utils.data.sizes import require_room_for_image
+from benchmark_utils.data.sizes import require_memory, require_room_for_image
 from benchmark_utils.data.synthesis import predict, with_noise
 from benchmark_utils.data.weights import known, read_weights
 from benchmark_utils.errors import BadInput
 from benchmark_utils.losses import Squared
 from benchmark_utils.operators.blur import Blur
-from benchmark_utils.operators.blur.scene import margins, scene_around
+from benchmark_utils.operators.blur.scene import margins, scene_around, start_from
 from benchmark_utils.operators.blur.weight import PictureWeight
 from benchmark_utils.penalties.catalogue import PENALTIES
 from benchmark_utils.posing.validation import Choice, cross_validate
@@ -30,6 +30,8 @@ from benchmark_utils.problem import Problem
 _BELL = np.exp(-0.5 * (np.arange(-6, 7) / 2) ** 2)
 BLURS = {"gaussian": np.outer(_BELL, _BELL), "motion": np.eye(9)}
 SIMULATION = ("image", "size", "snr_db")
+# For each colour of each pixel of the scene, with the default solver.
+BYTES = 100
 
 
 class Shot(NamedTuple):
@@ -62,6 +64,7 @@ class Dataset(ProblemDataset):
         "blur": ["gaussian"],
         "borders": [None],
         "encoding": [None],
+        "colour": ["keep"],
         "penalty": ["tv_iso"],
         "reg": [None],
     }
@@ -72,12 +75,14 @@ class Dataset(ProblemDataset):
         "blur": SOURCE,
         "borders": optional(one_of("open", "periodic")),
         "encoding": optional(one_of("srgb", "linear")),
+        "colour": one_of("keep", "grey"),
     } | dict.fromkeys(("observed", "truth", "weights"), optional(SOURCE))
     test_config = {"size": 16}
 
     @property
     def omitted(self) -> tuple[str, ...]:  # type: ignore[override]
-        return "observed", "truth", "weights", "borders", "encoding", *(() if self.observed is None else SIMULATION)
+        simulation = () if self.observed is None else SIMULATION
+        return "observed", "truth", "weights", "borders", "encoding", "colour", *simulation
 
     @property
     def is_open(self) -> bool:
@@ -85,13 +90,12 @@ class Dataset(ProblemDataset):
 
     def check(self) -> None:
         if self.observed is not None:
-            if changed := [key for key in SIMULATION if str(getattr(self, key)) != str(self.parameters[key][0])]:
-                raise BadInput(f"deblurring: {changed[0]} is for simulating a picture, so it cannot go with observed.")
+            self.refuse_changes(SIMULATION, "is for simulating a picture, so it cannot go with observed")
             self._get_data()
             return
         if self.truth is not None:
             raise BadInput("deblurring: truth goes with observed. A simulated picture's truth is its image.")
-        shape = resized_shape(load_image(self.image, "image"), self.size)
+        shape = resized_shape(load_image(self.image, "image", keeps_colour=self.colour == "keep"), self.size)
         psf = self._load_blur(shape)
         require_room_for_image(math.prod(shape), math.prod(shape), 0, f"deblurring: size={self.size}")
         frame = (shape[0] - len(psf) + 1, shape[1] - psf.shape[1] + 1) if self.is_open else shape
@@ -99,7 +103,7 @@ class Dataset(ProblemDataset):
             raise BadInput(
                 f"deblurring: with open borders, the image {shape} must be larger than the blur {psf.shape}."
             )
-        read_weights(self.weights, frame)
+        self._read_weights((*frame, *shape[2:]))
 
     def get_data(self) -> dict[str, Any]:
         if self.observed is None:
@@ -108,28 +112,33 @@ class Dataset(ProblemDataset):
             source, name = self.observed, describe(self.observed, "observed")
         is_srgb = self.encoding == "srgb" if self.encoding else says_srgb(source)
         observed, typical, truth, psf = self._simulate(is_srgb) if self.observed is None else self._read(is_srgb)
-        weights = read_weights(self.weights, observed.shape)
-        observed = known(observed.ravel(), weights, name).reshape(observed.shape)
-        weights = np.ones(observed.shape) if weights is None else weights.reshape(observed.shape)
-        scene = scene_around(observed, weights, psf, self.is_open, is_srgb)
+        weights = self._read_weights(observed.shape)
+        if self.weights is not None:
+            observed = known(observed.ravel(), weights.ravel(), name).reshape(observed.shape)
+        design = scene_around(observed.shape, psf, self.is_open, is_srgb=is_srgb)
         rule = functools.cache(lambda: PictureWeight(typical, weights, psf))
         is_built_in = self.observed is None and name in (*SAMPLES, "phantom") and file_name(self.blur) in BLURS
-        is_standard = is_built_in and self.snr_db == self.parameters["snr_db"][0]
+        is_standard = is_built_in and self.snr_db == self.parameters["snr_db"][0] and observed.ndim == 2
         shown = srgb.encode if is_srgb else np.asarray
         return self.pose(
-            scene.design,
-            Squared(scene.targets.ravel()),
+            design,
+            Squared(np.pad(observed, design.margins).ravel()),
             None if truth is None else shown(truth),
-            scene.start,
-            weights=scene.weights.ravel(),
+            start_from(observed, weights > 0, design),
+            weights=np.pad(weights, design.margins).ravel(),
             default_reg=(lambda _: 1e-3) if is_standard else functools.partial(_default_reg, rule),
-            default_width=None if is_standard else lambda: rule().huber_width(),
-            title=f"Deblurring {name}, {'×'.join(map(str, observed.shape))}, {describe(self.blur, 'given')} blur",
+            default_width=None if is_standard else lambda _: rule().huber_width(),
+            title=f"Deblurring {name}, {'×'.join(map(str, observed.shape[:2]))}, {describe(self.blur, 'given')} blur",
             observed=shown(observed),
         )
 
+    def _read_weights(self, shape: tuple[int, ...]) -> Array:
+        """For each pixel, or for each of its colours."""
+        weights = read_weights(self.weights, shape[:2], shape)
+        return np.broadcast_to(1.0 if weights is None else weights.reshape(*shape[:2], *[-1] * (len(shape) - 2)), shape)
+
     def _simulate(self, is_srgb: bool) -> Shot:
-        image = sized_image(self.image, self.size, "image", is_srgb)
+        image = sized_image(self.image, self.size, "image", is_srgb=is_srgb, keeps_colour=self.colour == "keep")
         psf = self._load_blur(image.shape)
         blurred = predict(Blur(psf, image.shape), image).reshape(image.shape)
         frame = tuple(slice(before, -after or None) for before, after in margins(psf)) if self.is_open else ...
@@ -138,13 +147,14 @@ class Dataset(ProblemDataset):
         return Shot(observed, typical, image[frame], psf)
 
     def _read(self, is_srgb: bool) -> Shot:
-        observed = load_image(self.observed, "observed", allow_nan=self.weights is not None, is_srgb=is_srgb)
+        name, load = describe(self.observed, "observed"), functools.partial(load_image, is_srgb=is_srgb)
+        observed = load(self.observed, "observed", allow_nan=self.weights is not None, keeps_colour=self.colour == "keep")
         psf = self._load_blur(observed.shape)
-        name, pixels = describe(self.observed, "observed"), int(np.add(observed.shape, psf.shape).prod())
-        require_room_for_image(pixels, pixels, 0, name)
-        truth = None if self.truth is None else load_image(self.truth, "truth", is_srgb=is_srgb)
+        require_memory(BYTES * scene_around(observed.shape, psf, self.is_open).size, name)
+        truth = None if self.truth is None else load(self.truth, "truth", keeps_colour=observed.ndim > 2)
         if truth is not None and truth.shape != observed.shape:
-            raise BadInput(f"{describe(self.truth, 'truth')} has shape {truth.shape}, but {name} {observed.shape}.")
+            advice = " For a grey truth, give colour=grey." * (truth.ndim < observed.ndim)
+            raise BadInput(f"{describe(self.truth, 'truth')} has shape {truth.shape}, but {name} {observed.shape}.{advice}")
         return Shot(observed, observed, truth, psf)
 
     def _load_blur(self, picture_shape: tuple[int, ...]) -> Array:
@@ -155,5 +165,5 @@ class Dataset(ProblemDataset):
         if name and "." not in name:
             raise BadInput(f"deblurring: blur must be gaussian, motion or a file; got {name!r}.")
         psf = load_image(self.blur, "blur", background=0, is_srgb=self.encoding != "linear" and says_srgb(self.blur))
-        check_blur(psf, picture_shape, describe(self.blur, "blur"))
+        check_blur(psf, picture_shape[:2], describe(self.blur, "blur"))
         return psf / psf.sum() if is_picture(self.blur) else psf

@@ -82,7 +82,7 @@ class Dataset(ProblemDataset):
                 )
             return self._choice
 
-        defaults: dict[str, Any] = {"default_reg": choose, "default_width": lambda: huber_width_for(usual_start())}
+        defaults: dict[str, Any] = {"default_reg": choose, "default_width": lambda _: huber_width_for(usual_start())}
         return self.pose(design, loss, truth, x0, weights=weights, title=title, **defaults)
 
     @functools.cached_property

@@ -35,6 +35,10 @@ FILES = ("observed", "truth", "weights", "blur")
 BYTES = 85
 
 
+def _default_reg(rule: CountWeight, problem: Problem) -> float | Choice:
+    return rule.reg(problem) if isinstance(problem.penalty.bare, TV) else cross_validate(problem, make_solver)
+
+
 class Dataset(ProblemDataset):
     """Restore a fluorescence stack from its photon counts, given the microscope's blur."""
 
@@ -100,7 +104,7 @@ class Dataset(ProblemDataset):
         design, unit = self._design(stack, name)
         observed, typical, truth = self._simulate(design) if self.observed is None else self._read(stack.values, name)
         counts, weights = measured_counts(observed, self.weights, self.background, self.loss == "poisson", name)
-        rule = functools.cache(lambda: CountWeight(typical, weights, design, self.background))
+        rule = CountWeight(typical, weights, self.background, make_solver)
         level = max(float(np.mean(counts, where=weights > 0, dtype=float)) - self.background, 1e-3 * counts.max())
         targets = np.pad(counts, design.margins).ravel()
         return self.pose(
@@ -109,16 +113,12 @@ class Dataset(ProblemDataset):
             truth,
             np.full(design.size, level),
             weights=np.pad(weights, design.margins).ravel(),
-            default_reg=lambda problem: self._default_reg(problem, rule),
-            default_width=lambda: rule().huber_width(),
+            default_reg=functools.partial(_default_reg, rule),
+            default_width=lambda problem: 0.1 * rule.contrast(problem),
             title=f"Deconvolving {name}, {'×'.join(map(str, counts.shape))}",
             observed=observed,
             unit=unit,
         )
-
-    @staticmethod
-    def _default_reg(problem: Problem, rule: Any) -> float | Choice:
-        return rule().reg(problem) if isinstance(problem.penalty.bare, TV) else cross_validate(problem, make_solver)
 
     @property
     def _simulated_shape(self) -> tuple[int, ...]:

@@ -50,6 +50,11 @@ class Solver(IterativeSolver):
     needs = (CONVEX, LOSS_PROX)
     horizon = 1000.0
 
+    @property
+    def is_judged_by_iterates(self) -> bool:  # type: ignore[override]
+        """The test for the optimum of a large picture would take several times the solver's memory."""
+        return fused_admm.applies_to(self.problem) and self.problem.x0.size > 2**21
+
     def solve(self, clock: Clock) -> None:
         if fused_admm.applies_to(self.problem):
             all(map(clock.tick, fused_admm.fused_admm(self.problem)))

@@ -81,7 +81,7 @@ class ProblemDataset(Checked, BaseDataset):
         weights: Array | None = None,
         held_out: Array | None = None,
         default_reg: Callable[[Problem], float | Choice] | None = None,
-        default_width: Callable[[], float] | None = None,
+        default_width: Callable[[Problem], float] | None = None,
         **context: Any,
     ) -> dict[str, Any]:
         """State the problem. `held_out` are the weights of measurements to score on, and `context` a `Context`.
@@ -104,12 +104,12 @@ class ProblemDataset(Checked, BaseDataset):
             "context": Context(held_out=test, omitted=self._left_out(), path=path, **design.notes | context),
         }
 
-    def _penalty(self, problem: Problem, default_width: Callable[[], float] | None) -> Penalty:
+    def _penalty(self, problem: Problem, default_width: Callable[[Problem], float] | None) -> Penalty:
         design, parameters = problem.design, dict(self._parameters)
         if self.positive and design.is_complex:
             raise BadInput(f"{self.name}: positive=True needs a real unknown.")
         if self.penalty == "huber_tv" and self.reg is None and not self.huber_width:
-            parameters["huber_width"] = default_width() if default_width else huber_width_for(rough_answer(problem))
+            parameters["huber_width"] = default_width(problem) if default_width else huber_width_for(rough_answer(problem))
         if not (isinstance(self.penalty, str) and self.penalty in PENALTIES):
             penalty = users_penalty(self.penalty, design.shape, design.is_complex)
         else:

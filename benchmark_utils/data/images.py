@@ -1,4 +1,4 @@
-"""Grey images: the phantom, scikit-image's samples, and users' pictures and arrays."""
+"""Images: the phantom, scikit-image's samples, and users' pictures and arrays."""
 
 from pathlib import Path
 from typing import Any
@@ -38,11 +38,11 @@ def says_srgb(source: Any) -> bool:
 
 
 def load_image(
-    source: Any, label: str = "", *, background: float = 1.0, allow_nan: bool = False, is_srgb: bool = False
+    source: Any, label: str = "", *, background: float = 1.0, allow_nan: bool = False, is_srgb: bool = False, keeps_colour: bool = False
 ) -> Array:
     """Pictures are scaled to [0, 1], and show `background` where transparent. Other arrays keep their values.
 
-    With `is_srgb` the result is linear light, in which the colours are also mixed.
+    With `is_srgb` the result is linear light, in which the colours are also mixed to grey, unless it `keeps_colour`.
     """
     pixels = np.atleast_3d(_pixels(source, label, allow_nan))
     colours, opacity = np.split(pixels, [3 if pixels.shape[2] >= 3 else 1], axis=2)
@@ -54,7 +54,11 @@ def load_image(
     colours = srgb.decode(colours) if is_srgb else colours
     if opacity.size:
         colours = colours * opacity + background * (1 - opacity)
-    return skimage.color.rgb2gray(colours) if colours.shape[2] == 3 else colours[..., 0]
+    if colours.shape[2] == 1:
+        return colours[..., 0]
+    # A grey picture is often stored as three equal colours.
+    is_colour = keeps_colour and any((abs(colours[..., 0] - colours[..., c]) > 0).any() for c in (1, 2))
+    return colours if is_colour else skimage.color.rgb2gray(colours)
 
 
 def _pixels(source: Any, label: str, allow_nan: bool) -> Array:
@@ -74,20 +78,22 @@ def _pixels(source: Any, label: str, allow_nan: bool) -> Array:
             f"or one of {', '.join(SAMPLES)}; got {name!r}."
         )
     values = read_array(source, label, allow_nan=allow_nan).values
-    is_colour = not name and values.ndim == 3 and values.shape[2] in (3, 4)
-    if values.ndim != 2 and not is_colour:
-        raise BadInput(f"{describe(source, label)}: an image has two axes, but this array has shape {values.shape}.")
+    if values.ndim != 2 and values.shape[2:] not in ((3,), (4,)):
+        raise BadInput(
+            f"{describe(source, label)}: an image has two axes, and perhaps a third for its colours, "
+            f"but this array has shape {values.shape}. For a stack, use microscopy."
+        )
     return values / np.iinfo(source.dtype).max if is_picture(source) else values
 
 
-def resized_shape(image: Array, size: int | None) -> tuple[int, int]:
+def resized_shape(image: Array, size: int | None) -> tuple[int, ...]:
     """The shape whose longer side is `size`."""
-    height, width = (max(round(side * (size or max(image.shape)) / max(image.shape)), 1) for side in image.shape)
-    return height, width
+    longer = max(image.shape[:2])
+    return *(max(round(side * (size or longer) / longer), 1) for side in image.shape[:2]), *image.shape[2:]
 
 
-def sized_image(source: Any, size: int | None, label: str = "", is_srgb: bool = False) -> Array:
-    image = load_image(source, label, is_srgb=is_srgb)
+def sized_image(source: Any, size: int | None, label: str = "", **options: Any) -> Array:
+    image = load_image(source, label, **options)
     shape = resized_shape(image, size)
     if shape == image.shape:
         return image

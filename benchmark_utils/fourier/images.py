@@ -140,9 +140,9 @@ def scatter(plane: Plane, band: int, panel: Array, tile: Array) -> None:
 
 
 class Spectra(NamedTuple):
-    """The spectra of the equations `(HᵀH + rho S) x = source + data`. `data` may be empty, and the others are real.
+    """The spectra of the equations `(HᵀH + rho S) x = source + data`. All but `data` are real.
 
-    That of `S` is `stencil` plus `levels`, which has one position for each band. A stencil of one band serves all.
+    That of `S` is `stencil`, which has one band, plus `levels`, which has one position for each band.
     """
 
     data: Array
@@ -158,17 +158,16 @@ def _unused(like: Array) -> Spectra:
 
 
 @kernel
-def _divide(panel: Array, normal: Spectra, band: int, scale: float) -> None:
-    (data, power, stencil, levels, rho), lanes = normal, lanes_of(panel)
+def divide(panel: Array, data: Array, normal: Spectra, band: int, scale: float) -> None:
+    """Solve the equations on one band, which `data` starts with."""
+    (_, power, stencil, levels, rho), lanes = normal, lanes_of(panel)
     # This keeps the solution finite where the blur and the stencil both vanish.
     least = same(panel, np.finfo(panel.dtype).eps ** 2 * (1e4 * power[0, 0, 0, 0] + rho) + 1e-37)
     half, weight, level = same(panel, 0.5), same(panel, rho), load(levels, band * lanes)
-    start, stencil_start = band * power[0].size, band % len(stencil) * power[0].size
+    start = band * power[0].size
     for at in range(0, power[0].size, lanes):
-        value = load_pair(panel, panel[lanes:], 2 * at) * half
-        if data.size:
-            value = value + pair(load(data, 2 * (start + at)), load(data, 2 * (start + at) + lanes))
-        divisor = load(power, start + at) + weight * (load(stencil, stencil_start + at) + level)
+        value = load_pair(panel, panel[lanes:], 2 * at) * half + load_pair(data, data[lanes:], 2 * at)
+        divisor = load(power, start + at) + weight * (load(stencil, at) + level)
         store_pair(panel, panel[lanes:], 2 * at, value * (same(panel, scale) / larger(divisor, least)))
 
 
@@ -182,7 +181,7 @@ def _rows(part: int, parts: int, plane: Plane, response: Array, normal: Spectra,
     for band in range(first, last):
         gather(plane, band, panel, tile)
         if mode == _Mode.SOLVE:
-            _divide(panel, normal, band, scale)
+            divide(panel, normal.data[band, 0, 0], normal, band, scale)
         for at in range(0, 0 if mode == _Mode.SOLVE else 2 * width * lanes, 2 * lanes):
             value, stored = load_pair(panel, panel[lanes:], at) * factor, 2 * band * width * lanes + at
             if mode != _Mode.KEEP:
@@ -232,8 +231,13 @@ def write_spectrum(plane: Plane, image: Array, result: Array) -> None:
 
 @jit
 def pose_deblurring(plane: Plane, observed: Array, normal: Spectra) -> None:
-    """Fill in `normal`, whose `data` come with the blur's spectrum, for periodic differences along both axes."""
+    """Fill in `data`, which come with the blur's spectrum, and `power`."""
     call_at(plane.entry, (plane, observed, observed, normal.data, normal, _Mode.POSE))
+
+
+@jit
+def write_laplacian(plane: Plane, normal: Spectra) -> None:
+    """Fill in `stencil` and `levels`, for periodic differences along both axes."""
     levels, (cosines, sines) = normal.levels.reshape(-1), plane.along.roots.T
     for k in range(levels.size):
         levels[k] = (2.0 * math.sin(math.pi * k / len(plane.down.roots))) ** 2

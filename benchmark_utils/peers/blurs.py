@@ -1,4 +1,4 @@
-"""What the rivals on a periodic blur share."""
+"""What the rivals on a blurred picture share."""
 
 from typing import Any
 
@@ -7,15 +7,24 @@ from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.problem import Problem
 
 
+def _is_picture(problem: Problem) -> bool:
+    design = problem.design
+    return design.kind == "blur" and sum(axis.kind == "space" for axis in design.axes) == 2 and min(design.shape) > 1
+
+
 def _has_plain_tv(problem: Problem) -> bool:
     return problem.penalty.name in ("tv", "tv_iso") and problem.reg > 0 and not problem.is_positive
 
 
-PERIODIC_TV = (
-    Need("a blurred picture", lambda problem: problem.design.kind == "blur" and min(problem.design.shape) > 1),
+PICTURE_TV = (
+    Need("a blurred picture", _is_picture),
     LEAST_SQUARES,
-    Need("periodic borders and no weights", lambda problem: problem.weights is None),
     Need("tv or tv_iso with reg > 0, and no constraint", _has_plain_tv),
+)
+PERIODIC_TV = (
+    *PICTURE_TV,
+    Need("periodic borders and no weights", lambda problem: problem.weights is None),
+    Need("a grey picture", lambda problem: len(problem.design.shape) == 2),
 )
 
 

@@ -30,6 +30,8 @@ _COLOURS = {
     "ProxSVRG": "#6cc417",
     "EFsignProx": "#d01fd6",
     "Cholesky": "#c96a00",
+    "AEM": "#e8501a",
+    "RichardsonLucy": "#2e8fa3",
     "scipy-lbfgs": "#000000",
     "sklearn": "#4b2a8a",
     "pyproximal": "#3d5c1a",
@@ -42,6 +44,9 @@ _COLOURS = {
     "mne": "#5c1010",
     "glum": "#66b79a",
     "ptychi": "#4a4a4a",
+    "numpy-rl": "#8a5fa8",
+    "numpy-aem": "#567d46",
+    "skimage-rl": "#a0522d",
 }
 # Plotly's numbers for these shapes, and Matplotlib's names.
 MARKERS = {0: "o", 1: "s", 2: "D", 3: "P", 4: "X", 5: "^", 6: "v", 17: "*"}

@@ -110,7 +110,7 @@ def _only_picture(file: tifffile.TiffFile) -> tifffile.TiffPage:
     if series.size != page.imagelength * page.imagewidth * (_COLOURS[_model(page)] + has_opacity):
         raise BadInput(
             f"holds a stack or several channels, of shape {series.shape} with axes {series.axes}; "
-            "save the one picture to use."
+            "save the one picture to use, or use microscopy."
         )
     return page
 

@@ -67,9 +67,13 @@ class Blur(Design):
             return "APGM" if is_repeated else "AEM"
         return "ADMM" if problem.loss.is_quadratic else super().default_solver(problem)
 
-    def frequency_response(self, dtype: Any = np.float64) -> Array:
+    def impulse_response(self, dtype: Any = np.float64) -> Array:
+        """The blur of a point at the first pixel."""
         wrap_around(self.psf, point := np.zeros(self.extent, dtype))
-        return scipy.fft.rfftn(point)
+        return point
+
+    def frequency_response(self, dtype: Any = np.float64) -> Array:
+        return scipy.fft.rfftn(self.impulse_response(dtype))
 
     def prepare(self, narrow: bool = False) -> Operator:
         return Filter(self.psf, self.extent)

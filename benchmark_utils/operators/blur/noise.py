@@ -38,8 +38,9 @@ class Spectrum(NamedTuple):
 
 
 def split_spectrum(picture: Array, is_known: Array, psf: Array) -> Spectrum | None:
-    """Nothing if the picture is flat."""
-    tiles, known = _tiles(picture, is_known)
+    """Nothing if the picture is flat. Colours are pooled."""
+    planes = zip(*(np.moveaxis(np.atleast_3d(values), 2, 0) for values in (picture, is_known)), strict=True)
+    tiles, known = map(np.concatenate, zip(*(_tiles(*plane) for plane in planes if plane[1].any()), strict=True))
     if not np.ptp(tiles, axis=(1, 2)).any():
         return None
     window = np.outer(*map(_taper, tiles.shape[1:]))

@@ -113,7 +113,8 @@ def _divide(part: int, parts: int, photons: Photons) -> None:
     plane = own_plane(volume, part)
     for z in range(*share(len(photons.counts), part, parts)):
         transform_rows(plane, volume.spectra[photons.planes[0] + z], True)
-        for strip, light in enumerate(plane.strips):
+        for strip in range(len(plane.strips)):
+            light = plane.strips[strip]
             if not first <= strip < last:
                 fill(light, 0.0)
                 continue

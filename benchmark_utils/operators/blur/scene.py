@@ -36,4 +36,6 @@ def filled(picture: Array, is_known: Array) -> Array:
     """Each unknown pixel takes the nearest known one's value."""
     if is_known.all():
         return picture
-    return picture[tuple(scipy.ndimage.distance_transform_edt(~is_known, return_distances=False, return_indices=True))]
+    # Only a colour that was never measured takes from another.
+    apart = (1, 1, sum(picture.shape))[: picture.ndim]
+    return picture[tuple(scipy.ndimage.distance_transform_edt(~is_known, apart, False, True))]

@@ -10,12 +10,15 @@ from benchmark_utils.penalties.total_variation import TV
 from benchmark_utils.problem import Problem
 
 
+COLOUR=[1.0]
 class PictureWeight:
     def __init__(self, picture: Array, weights: Array, psf: Array) -> None:
         # A pixel that hardly counts may hold anything.
         is_known = weights > 0.05 * np.median(weights[weights > 0])
         # Where weights are inverse variances, the noise that is measured is that under their harmonic mean.
         self._weight = 1 / float(np.mean(1 / weights[is_known]))
+        # The differences of three colours share one length.
+        self._for_colours = COLOUR[0] if picture.ndim > 2 else 1.0
         self._gain = gain = float(abs(psf).sum())
         self._level = float(picture.mean(where=is_known)) / gain
         one, power = np.ones(1), np.array([self._level**2 or 1.0])
@@ -35,7 +38,7 @@ class PictureWeight:
     def reg(self, problem: Problem) -> float:
         penalty = problem.penalty.bare
         if isinstance(penalty, TV):
-            reg = self._for_tv() * (1.0 if penalty.name == "tv_iso" else 0.8)
+            reg = self._for_colours * self._for_tv() * (1.0 if penalty.name == "tv_iso" else 0.8)
         else:
             ratio = 0.0 if penalty.strong_convexity else getattr(penalty, "l1_ratio", 1.0)
             reg = 1 / (ratio / self._for_l1() + (1 - ratio) / self._for_l2())

@@ -1,0 +1,59 @@
+"""The races on microscope stacks, on the threads that the process is given: `python -m scripts.stack_races`."""
+
+import sys
+from collections.abc import Callable
+
+from benchmark_utils.compiler.arrays import Vector
+from benchmark_utils.data.psfs import widefield
+from benchmark_utils.driver.clock import Sample
+from benchmark_utils.driver.run import flatten
+from benchmark_utils.problem import Problem
+from deconv_phase import run_solver
+from scripts.measure import load_problem
+from scripts.race import Race, Rival, print_outcome, print_race_header
+
+# Planes, pixels along a side, and the specimen.
+STACKS = ((64, 64, "cells"), (40, 201, "nuclei"), (64, 512, "filaments"))
+PSFS = ((8, 14, 14), (32, 64, 64))
+
+
+def stack(depth: int, size: int, specimen: str, extent: tuple[int, ...], **more: float) -> tuple[str, Problem]:
+    psf = widefield(1.2, 0.52, 1.33, 0.1, 0.25, extent)
+    sizes = {"depth": depth, "size": size, "pixel": 0.1, "z_step": 0.25}
+    problem = load_problem("microscopy", specimen=specimen, blur=psf, photons=500, background=5, **sizes, **more)
+    return f"{depth} × {size}², PSF {psf.shape[0]} × {psf.shape[1]}²", problem
+
+
+def over_value_at(problem: Problem, solver: str, iteration: int) -> Callable[[Vector], float]:
+    """How far, relatively, a value is above the one that a solver has after so many iterations."""
+    f, values = problem.prepare(), []
+
+    def keep(sample: Sample) -> bool:
+        values.append(f.value(problem.feasible(flatten(sample.result["x"], problem))))
+        return False
+
+    run_solver(solver, problem, keep, first=iteration)
+    return lambda x: f.value(x) / values[0] - 1
+
+
+def divergence(stacks: tuple[tuple[int, int, str], ...] = STACKS) -> None:
+    print_race_header("With no penalty, to the divergence that numpy-rl has after 50 iterations")
+    for title, problem in (stack(*each, extent, reg=0) for each in stacks for extent in PSFS):
+        race = Race(problem, over_value_at(problem, "numpy-rl", 50), [1e-9], budget=100)
+        for rival in ("numpy-rl", "numpy-aem"):
+            print_outcome(title, 0, race.outcomes(["AEM"], [Rival(rival)])[0])
+
+
+def total_variation(stacks: tuple[tuple[int, int, str], ...] = STACKS[:2]) -> None:
+    print_race_header("Under tv_iso at the default weight, to an excess")
+    for title, problem in (stack(*each, extent) for each in stacks for extent in PSFS):
+        race = Race(problem, over_value_at(problem, "AEM", 700), [1e-3], budget=100)
+        rival = Rival("numpy-aem", tuned={"inner": 2, "period": 48, "floor": 50.0})
+        print_outcome(title, 1e-3, race.outcomes(["AEM"], [rival])[0])
+
+
+PARTS = {"divergence": divergence, "total_variation": total_variation}
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()  # type: ignore[operator]
