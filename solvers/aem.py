@@ -1,51 +1,59 @@
 """Accelerated expectation maximisation: FISTA in the metric that makes its gradient step Richardson and Lucy's."""
 
 import itertools
+from typing import Any
 
 from numpy import float32
 
 from benchmark_utils.adapter.needs import COUNTS, TV_OR_NONE
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.arrays import Array
-from benchmark_utils.compiler.jit import jit, kernel
+from benchmark_utils.compiler.jit import inlined, jit, kernel
 from benchmark_utils.compiler.threads import pieces, spread
 from benchmark_utils.driver.clock import Clock
 from benchmark_utils.operators.blur.photons import Photons, back_project, photons_of, prox_for, single
 from benchmark_utils.penalties.tv_prox import State, denoise
 
 
+@inlined
+def advanced(new: Any, old: Any, momentum: float) -> tuple[Any, Any]:
+    """The next `x`, and `y` beyond it. That is never zero, where the counts could not be explained."""
+    new = max(new, float32(0))
+    return new, max(new + momentum * (new - old), float32(0.3) * new)
+
+
 @kernel
-def descend(part: int, parts: int, stacks: tuple[Array, ...], offset: float, floor: float, reg: float) -> None:
-    """`v` comes as the back-projection at `y`, and leaves as the gradient step. Momentum is stable up to 4/3 of it."""
-    y, v, sensitivity, mobility = pieces(stacks, part, parts)
-    for i in range(y.size):
+def descend(part: int, parts: int, stacks: tuple[Array, ...], numbers: tuple[float, ...]) -> None:
+    """`v` comes as the back-projection at `y`. Momentum is stable up to 4/3 of Richardson and Lucy's step."""
+    (x, y, v, sensitivity, mobility), (offset, floor, momentum, reg) = pieces(stacks, part, parts), numbers
+    for i in range(x.size):
         step = float32(1.3) * (y[i] + offset) / max(sensitivity[i], v[i], floor)
-        v[i] = y[i] + step * (v[i] - sensitivity[i])
+        new = y[i] + step * (v[i] - sensitivity[i])
         if reg:
-            mobility[i] = reg * step
+            v[i], mobility[i] = new, reg * step
+        else:
+            x[i], y[i] = advanced(new, x[i], momentum)
 
 
 @kernel
 def extrapolate(part: int, parts: int, stacks: tuple[Array, ...], momentum: float) -> None:
-    """Move `x` to `u`, and `y` beyond it, but never to zero: the counts could not be explained there."""
-    u, x, y = pieces(stacks, part, parts)
+    x, y, u = pieces(stacks, part, parts)
     for i in range(x.size):
-        new = max(u[i], float32(0))
-        x[i], y[i] = new, max(new + momentum * (new - x[i]), float32(0.3) * new)
+        x[i], y[i] = advanced(u[i], x[i], momentum)
 
 
 @jit
-def aem(photons: Photons, prox: State, x: Array, k: int, offset: float, reg: float) -> None:
-    y, v, u, parts = prox.ahead[0, : x.size], prox.v[0, : x.size], prox.u[0, : x.size], photons.parts
-    back_project(photons, y if k > 1 else x, v)
-    # Where the detector sees little, a long step would only make the prox hard.
-    floor = float32(1e-3 * photons.weight + 50 * reg)
-    stacks = y if k > 1 else x, v, photons.sensitivity, prox.mobility[: x.size]
-    spread(descend, parts, (stacks, float32(offset), floor, float32(reg)))
+def aem(photons: Photons, prox: State, x: Array, k: int, reg: float) -> None:
+    y, v, mobility = prox.ahead[0, : x.size], prox.v[0, : x.size], prox.mobility[: x.size]
+    # The offset lets an empty voxel fill again. Where the detector sees little, a long step would make the prox hard.
+    offset, floor = float32(0.03 * photons.level), float32(1e-3 * photons.weight + 50 * reg)
+    momentum = float32(k / (k + 3) if reg else k / (k + 2))
+    back_project(photons, y, v)
+    spread(descend, photons.parts, ((x, y, v, photons.sensitivity, mobility), (offset, floor, momentum, float32(reg))))
     if reg:
         # Momentum piles up the errors of the prox, so they must shrink.
         denoise(prox, 2 + k // 24)
-    spread(extrapolate, parts, ((u if reg else v, x, y), float32(k / (k + 3))))
+        spread(extrapolate, photons.parts, ((x, y, prox.u[0, : x.size]), momentum))
 
 
 class Solver(IterativeSolver):
@@ -58,8 +66,8 @@ class Solver(IterativeSolver):
 
     def solve(self, clock: Clock) -> None:
         photons, prox, x = photons_of(self.problem), prox_for(self.problem), single(self.problem.x0)
+        prox.ahead[0, : x.size] = x
         for k in itertools.count(1):
-            # The offset lets a voxel that is empty fill again.
-            aem(photons, prox, x, k, 0.03 * photons.level, self.problem.reg)
+            aem(photons, prox, x, k, self.problem.reg)
             if not clock.tick(x):
                 return

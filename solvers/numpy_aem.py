@@ -78,6 +78,6 @@ class Solver(PeerSolver):
                 v = denoise(v.ravel(), step.ravel(), self.inner + k // self.period).reshape(x.shape)
             yield v if denoise else np.maximum(v, 0, out=v)
             np.subtract(v, x, out=y)
-            y *= k / (k + 3)
+            y *= k / (k + 3) if reg else k / (k + 2)
             y += v
             x, y = v, np.maximum(y, 0.3 * v, out=y)

@@ -47,14 +47,15 @@ class _Monitor:
         self.status = ""
 
     def __call__(self, sample: Sample) -> bool:
-        if len(self.samples) * sample.result["x"].nbytes > _KEPT_BYTES:
-            # Of a very large iterate, only the last is kept.
-            del self.samples[np.s_[1::2] if len(self.samples) > 1 else 0]
-        self.samples.append(sample)
         self._goal.report(sample.seconds / self._goal.budget)
         if sample.iteration:
             self.status = sample.ending or ("budget" if sample.seconds >= self._goal.budget else "")
             self._judge(sample)
+        size = sample.result["x"].nbytes
+        if len(self.samples) > 2 and len(self.samples) * size > _KEPT_BYTES:
+            del self.samples[1::2]
+        if size <= _KEPT_BYTES or self.status:
+            self.samples.append(sample)
         return not self.status
 
     @property
@@ -85,7 +86,7 @@ class _ByIterates(_Monitor):
             self.status = "converged"
         elif 0 < self._tol < left**2 < 1:
             self._goal.report(math.log(left**2, self._tol))
-        self._earlier, self._then = now, sample.iteration
+        self._earlier, self._then = now.copy("K"), sample.iteration
 
 
 def _distance(a: Array, b: Array) -> float:

@@ -23,7 +23,7 @@ from benchmark_utils.compiler.lanes import (
     same,
     store_pair,
 )
-from benchmark_utils.compiler.threads import count_parts, share, spread
+from benchmark_utils.compiler.threads import available_threads, count_parts, share, spread
 from benchmark_utils.fourier.images import (
     Plane,
     filter_image,
@@ -67,7 +67,8 @@ def volume_for(shape: tuple[int, ...], dtype: Any) -> Volume:
     if len(shape) == 2:
         return Volume(plane.entry, plane, plane.down, *(plane.work[:0],) * 3)
     depth, (bands, _, _, lanes) = shape[0], spectrum_shape(plane)
-    parts, row = count_parts(float(np.prod(shape)), depth), 2 * lanes
+    # Nothing is summed across parts, so their number does not change the result.
+    parts, row = min(count_parts(float(np.prod(shape)), depth), available_threads()), 2 * lanes
     plane = plane._replace(work=aligned_zeros((parts, *plane.work.shape[1:]), dtype))
     arrays = (
         aligned_empty((depth, bands, plane.along.natural.size * row), dtype),

@@ -16,7 +16,7 @@ from benchmark_utils.compiler.lanes import (
     SINGLES,
     across,
     aligned,
-    aligned_zeros,
+    aligned_together,
     inverse_root,
     lanes_of,
     larger,
@@ -67,11 +67,16 @@ def mobility_of(grid: Grid, values: Vector) -> Vector:
     return np.pad(values, (0, _margin(grid) + grid.links.shape[1] - grid.pixels), "edge")
 
 
-def state_for(grid: Grid) -> State:
-    """In float32, for a caller who writes one channel's `v` and `mobility` in place, and calls `denoise`."""
+def state_for(grid: Grid, is_needed: bool) -> State:
+    """In float32, for a caller who writes one channel's `v` and `mobility` in place, and calls `denoise`.
+
+    If that will never be needed, only the pages of memory that the caller writes are taken.
+    """
     length = _margin(grid) + grid.links.shape[1]
-    mobility, v, u, ahead, p = (aligned_zeros((rows, length), np.float32) for rows in (1, 1, 1, 1, len(grid.sizes)))
-    mobility[0, grid.pixels :] = 1.0
+    mobility, v, u, ahead, p = aligned_together([(rows, length) for rows in (1, 1, 1, 1, len(grid.sizes))], np.float32)
+    if is_needed:
+        mobility[0, grid.pixels :] = 1
+        v[0, grid.pixels :] = ahead[0, grid.pixels :] = u[:] = p[:] = 0
     return State(grid, 1.0, 0.0, mobility[0], v, u, ahead, p, _margin(grid))
 
 

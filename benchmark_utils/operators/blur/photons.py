@@ -79,7 +79,8 @@ def photons_of(problem: Problem) -> Photons:
 def prox_for(problem: Problem) -> State:
     """Under `reg=0` only its arrays are used, so any grid serves."""
     penalty, design = problem.penalty.bare, problem.design
-    return state_for(penalty.grid if isinstance(penalty, TV) else make_grid(design.shape, design.size, None, True, 0.0))
+    grid = penalty.grid if isinstance(penalty, TV) else make_grid(design.shape, design.size, None, True, 0.0)
+    return state_for(grid, problem.reg > 0)
 
 
 @kernel

@@ -10,7 +10,7 @@ from benchmark_utils.penalties.total_variation import TV
 from benchmark_utils.problem import Problem
 
 
-COLOUR=[1.0]
+
 class PictureWeight:
     def __init__(self, picture: Array, weights: Array, psf: Array) -> None:
         # A pixel that hardly counts may hold anything.
@@ -18,7 +18,7 @@ class PictureWeight:
         # Where weights are inverse variances, the noise that is measured is that under their harmonic mean.
         self._weight = 1 / float(np.mean(1 / weights[is_known]))
         # The differences of three colours share one length.
-        self._for_colours = COLOUR[0] if picture.ndim > 2 else 1.0
+        self._for_colours = 1.3 if picture.ndim > 2 else 1.0
         self._gain = gain = float(abs(psf).sum())
         self._level = float(picture.mean(where=is_known)) / gain
         one, power = np.ones(1), np.array([self._level**2 or 1.0])
