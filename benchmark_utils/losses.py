@@ -37,6 +37,8 @@ class Loss(Component):
     curvature_bound = math.inf
     # The open interval that predictions must lie in. The methods never see others, which cost infinity.
     domain: tuple[float, float] = (-math.inf, math.inf)
+    # Where further digits are dear and would not show, the default tolerance of `solve`.
+    tolerance: ClassVar[float | None] = None
     if TYPE_CHECKING:
         targets: ClassVar[Array2D]
 
@@ -302,6 +304,7 @@ class Counts(Loss):
 
     name = "counts"
     is_convex = has_prox = True
+    tolerance = 1e-3
     background: float
 
     def __init__(self, counts: Array, background: float = 0.0) -> None:

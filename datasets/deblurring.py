@@ -148,13 +148,17 @@ class Dataset(ProblemDataset):
 
     def _read(self, is_srgb: bool) -> Shot:
         name, load = describe(self.observed, "observed"), functools.partial(load_image, is_srgb=is_srgb)
-        observed = load(self.observed, "observed", allow_nan=self.weights is not None, keeps_colour=self.colour == "keep")
+        observed = load(
+            self.observed, "observed", allow_nan=self.weights is not None, keeps_colour=self.colour == "keep"
+        )
         psf = self._load_blur(observed.shape)
         require_memory(BYTES * scene_around(observed.shape, psf, self.is_open).size, name)
         truth = None if self.truth is None else load(self.truth, "truth", keeps_colour=observed.ndim > 2)
         if truth is not None and truth.shape != observed.shape:
             advice = " For a grey truth, give colour=grey." * (truth.ndim < observed.ndim)
-            raise BadInput(f"{describe(self.truth, 'truth')} has shape {truth.shape}, but {name} {observed.shape}.{advice}")
+            raise BadInput(
+                f"{describe(self.truth, 'truth')} has shape {truth.shape}, but {name} {observed.shape}.{advice}"
+            )
         return Shot(observed, observed, truth, psf)
 
     def _load_blur(self, picture_shape: tuple[int, ...]) -> Array:

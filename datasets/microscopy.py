@@ -21,7 +21,7 @@ from benchmark_utils.errors import BadInput
 from benchmark_utils.losses import Counts, Squared
 from benchmark_utils.operators.blur import Blur
 from benchmark_utils.operators.blur.count_weight import CountWeight
-from benchmark_utils.operators.blur.scene import scene_around
+from benchmark_utils.operators.blur.scene import mean_level, scene_around
 from benchmark_utils.penalties.total_variation import TV
 from benchmark_utils.posing.validation import Choice, cross_validate
 from benchmark_utils.problem import Problem
@@ -45,8 +45,8 @@ class Dataset(ProblemDataset):
     name = "microscopy"
     parameters = {
         "specimen": ["cells"],
-        "size": [40],
-        "depth": [12],
+        "size": [32],
+        "depth": [10],
         "photons": [200.0],
         "observed": [None],
         "truth": [None],
@@ -105,13 +105,12 @@ class Dataset(ProblemDataset):
         observed, typical, truth = self._simulate(design) if self.observed is None else self._read(stack.values, name)
         counts, weights = measured_counts(observed, self.weights, self.background, self.loss == "poisson", name)
         rule = CountWeight(typical, weights, self.background, make_solver)
-        level = max(float(np.mean(counts, where=weights > 0, dtype=float)) - self.background, 1e-3 * counts.max())
         targets = np.pad(counts, design.margins).ravel()
         return self.pose(
             design,
             Counts(targets, self.background) if self.loss == "poisson" else Squared(targets - self.background),
             truth,
-            np.full(design.size, level),
+            np.full(design.size, mean_level(counts, weights, self.background)),
             weights=np.pad(weights, design.margins).ravel(),
             default_reg=functools.partial(_default_reg, rule),
             default_width=lambda problem: 0.1 * rule.contrast(problem),
@@ -127,7 +126,7 @@ class Dataset(ProblemDataset):
     def _design(self, stack: Stack, name: str) -> tuple[Blur, str]:
         """With the unit of its spacings."""
         shape, usual = stack.values.shape, USUAL if self.observed is None and self.blur is None else {}
-        optics = {key: getattr(self, key) or usual.get(key) for key in USUAL}
+        optics: dict[str, Any] = {key: getattr(self, key) or usual.get(key) for key in USUAL}
         blur = None if self.blur is None else read_stack(self.blur, "blur", self.channel)
         optics |= spacings_from(optics, stack, name, blur, describe(self.blur, "blur"))
         if blur:

@@ -48,7 +48,7 @@ def total_variation(stacks: tuple[tuple[int, int, str], ...] = STACKS[:2]) -> No
     print_race_header("Under tv_iso at the default weight, to an excess")
     for title, problem in (stack(*each, extent) for each in stacks for extent in PSFS):
         race = Race(problem, over_value_at(problem, "AEM", 700), [1e-3], budget=100)
-        rival = Rival("numpy-aem", tuned={"inner": 2, "period": 48, "floor": 50.0})
+        rival = Rival("numpy-aem", tuned={"inner": 2, "period": 24, "caution": 50.0})
         print_outcome(title, 1e-3, race.outcomes(["AEM"], [rival])[0])
 
 

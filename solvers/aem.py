@@ -25,9 +25,11 @@ def advanced(new: Any, old: Any, momentum: float) -> tuple[Any, Any]:
 @kernel
 def descend(part: int, parts: int, stacks: tuple[Array, ...], numbers: tuple[float, ...]) -> None:
     """`v` comes as the back-projection at `y`. Momentum is stable up to 4/3 of Richardson and Lucy's step."""
-    (x, y, v, sensitivity, mobility), (offset, floor, momentum, reg) = pieces(stacks, part, parts), numbers
+    (x, y, v, sensitivity, mobility), (offset, floor, level, momentum, reg) = pieces(stacks, part, parts), numbers
     for i in range(x.size):
         step = float32(1.3) * (y[i] + offset) / max(sensitivity[i], v[i], floor)
+        # A step that is long beside the contrast would only make the prox hard.
+        step = min(step, (y[i] + level) / (float32(50) * reg)) if reg else step
         new = y[i] + step * (v[i] - sensitivity[i])
         if reg:
             v[i], mobility[i] = new, reg * step
@@ -45,14 +47,15 @@ def extrapolate(part: int, parts: int, stacks: tuple[Array, ...], momentum: floa
 @jit
 def aem(photons: Photons, prox: State, x: Array, k: int, reg: float) -> None:
     y, v, mobility = prox.ahead[0, : x.size], prox.v[0, : x.size], prox.mobility[: x.size]
-    # The offset lets an empty voxel fill again. Where the detector sees little, a long step would make the prox hard.
-    offset, floor = float32(0.03 * photons.level), float32(1e-3 * photons.weight + 50 * reg)
+    # A background flattens the loss as so much light would. A little more, for a while, lets empty voxels refill.
+    offset = float32(photons.background + 20 * photons.level / (600 + k * k))
     momentum = float32(k / (k + 3) if reg else k / (k + 2))
+    numbers = offset, float32(1e-3 * photons.weight), float32(photons.level / 2), momentum, float32(reg)
     back_project(photons, y, v)
-    spread(descend, photons.parts, ((x, y, v, photons.sensitivity, mobility), (offset, floor, momentum, float32(reg))))
+    spread(descend, photons.parts, ((x, y, v, photons.sensitivity, mobility), numbers))
     if reg:
         # Momentum piles up the errors of the prox, so they must shrink.
-        denoise(prox, 2 + k // 24)
+        denoise(prox, 2 + k // 12)
         spread(extrapolate, photons.parts, ((x, y, prox.u[0, : x.size]), momentum))
 
 

@@ -41,16 +41,26 @@ class Solver(PeerSolver):
 
     def minimise(self, clock: Clock) -> Iterator[Array]:
         problem, (height, width), is_split = self.problem, self.design.extent, self.problem.weights is not None
-        observed, start, response = self._planes(problem.loss.targets), self._planes(problem.x0), self.design.frequency_response(self.dtype)
+        observed, start, response = (
+            self._planes(problem.loss.targets),
+            self._planes(problem.x0),
+            self.design.frequency_response(self.dtype),
+        )
         down, across = (
             4 * np.sin(np.pi * f).astype(start.dtype) ** 2 for f in (np.fft.fftfreq(height), np.fft.rfftfreq(width))
         )
         rho = self.rho * problem.reg / (self.mu if is_split else 1)
         inverse = 1 / (response.real**2 + response.imag**2 + rho * (down[:, None] + across) + 1e-30)
         gain, data_gain = rho * inverse, response.conj() * inverse
-        s, u, work = differences(start, np.empty((2, *start.shape), start.dtype)), *np.empty((2, 2, *start.shape), start.dtype)
+        s, u, work = (
+            differences(start, np.empty((2, *start.shape), start.dtype)),
+            *np.empty((2, 2, *start.shape), start.dtype),
+        )
         if is_split:
-            weights, t = self._planes(problem.weights), scipy.fft.irfft2(scipy.fft.rfft2(start) * response, (height, width))
+            weights, t = (
+                self._planes(problem.weights),
+                scipy.fft.irfft2(scipy.fft.rfft2(start) * response, (height, width)),
+            )
             trust = weights / (weights + self.mu)
         else:
             fitted = scipy.fft.rfft2(observed) * data_gain

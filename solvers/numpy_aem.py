@@ -57,19 +57,21 @@ class Solver(PeerSolver):
     name = "numpy-aem"
     needs = (COUNTS, Need("tv_iso, or reg=0", lambda problem: problem.penalty.name == "tv_iso" or not problem.reg))
     is_judged_by_iterates = True
-    parameters = {"inner": [2], "period": [48], "floor": [50.0]}
-    rules = {"inner": COUNT, "period": COUNT, "floor": POSITIVE}
+    parameters = {"inner": [2], "period": [24], "caution": [50.0]}
+    rules = {"inner": COUNT, "period": COUNT, "caution": POSITIVE}
     test_config = {"dataset": {"name": "microscopy"}}
 
     def minimise(self, clock: Clock) -> Iterator[Array]:
         photons, reg = NumpyPhotons(self.problem), self.problem.reg
         denoise = Denoiser(self.problem.penalty.bare.fields["grid"]) if reg else None
-        x, y, offset = photons.start, photons.start.copy(), 0.03 * photons.start.mean()
-        floored = np.maximum(photons.sensitivity, 1e-3 * photons.weight + self.floor * reg)
+        x, y, level = photons.start, photons.start.copy(), photons.start.mean()
+        floored = np.maximum(photons.sensitivity, 1e-3 * photons.weight)
         for k in itertools.count(1):
-            v, step = photons.back_project(y), y + offset
+            v, step = photons.back_project(y), y + (photons.background + 20 * level / (600 + k * k))
             step /= np.maximum(floored, v)
             step *= 1.3
+            if denoise:
+                np.minimum(step, (y + level / 2) / (self.caution * reg), out=step)
             v -= photons.sensitivity
             v *= step
             v += y

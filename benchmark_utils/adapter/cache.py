@@ -61,8 +61,8 @@ def _find(key: tuple[str, str], problem: Problem, truth: Vector | None, seconds:
 
 def new_reference(problem: Problem, truth: Vector | None, seconds: float) -> Reference:
     """The default solver copes with bad conditioning, and the reference's own methods add the last digits."""
-    started = time.monotonic()
-    guess = run_default(problem, Goal(budget=seconds / 2))[1].x if problem.is_convex else None
+    started, goal = time.monotonic(), Goal(problem.loss.tolerance and problem.loss.tolerance / 100, seconds / 2)
+    guess = run_default(problem, goal)[1].x if problem.is_convex else None
     return find_reference(problem, truth, seconds - (time.monotonic() - started), guess)
 
 

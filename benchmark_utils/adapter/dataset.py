@@ -109,7 +109,9 @@ class ProblemDataset(Checked, BaseDataset):
         if self.positive and design.is_complex:
             raise BadInput(f"{self.name}: positive=True needs a real unknown.")
         if self.penalty == "huber_tv" and self.reg is None and not self.huber_width:
-            parameters["huber_width"] = default_width(problem) if default_width else huber_width_for(rough_answer(problem))
+            parameters["huber_width"] = (
+                default_width(problem) if default_width else huber_width_for(rough_answer(problem))
+            )
         if not (isinstance(self.penalty, str) and self.penalty in PENALTIES):
             penalty = users_penalty(self.penalty, design.shape, design.is_complex)
         else:

@@ -29,28 +29,31 @@ def measured_counts(values: Array, source: Any, background: float, is_poisson: b
     if is_poisson and counts.min() < 0:
         raise BadInput(
             f"{name} has negative counts, down to {counts.min():g}. "
-            "Give the stack from before its background was subtracted, with that level as background; or give loss=squared."
+            "Give the raw stack, with the level that was subtracted as background; or give loss=squared."
         )
     if not 1e-12 < (peak := abs(counts).max()) < 1e12:
-        raise BadInput(f"{name} {f'peaks at {peak:g}; scale it to lie between 1e-12 and 1e12' if peak else 'is all zeros'}.")
+        raise BadInput(
+            f"{name} {f'peaks at {peak:g}; scale it to lie between 1e-12 and 1e12' if peak else 'is all zeros'}."
+        )
     _check_background(counts[weights > 0], background, name)
     return counts, weights
 
 
 def _check_background(counts: Array, background: float, name: str) -> None:
-    """In a sparse specimen most voxels are background, and noise puts about half of those below it."""
-    below = counts < background
-    # Where a voxel gets under a photon, nearly all are below the true background, but their mean is not.
-    if below.mean() > 0.5 and _without_brightest(counts) < 0.97 * background - 3 * counts[below].std() / math.sqrt(counts.size):
+    """In a sparse specimen most voxels are background, so noise alone puts half of them below it, or more if faint."""
+    counts = counts[:: counts.size // 2**20 + 1]
+    below, spread = np.mean(counts < background), np.std(counts[counts <= np.median(counts)], dtype=float)
+    if below > 0.5 and background - np.median(counts) > max(spread, _step(counts)):
         raise BadInput(
-            f"{name}: background={background:g} is above {below.mean():.0%} of the counts, whose median is "
+            f"{name}: background={background:g} is above {below:.0%} of the counts, whose median is "
             f"{np.median(counts):g}. It is the level of a voxel that holds nothing."
         )
 
 
-def _without_brightest(counts: Array) -> float:
-    """The mean, which a few bright objects must not raise."""
-    return float(np.minimum(counts, np.quantile(counts[:: counts.size // 100_000 + 1], 0.999)).mean(dtype=float))
+def _step(counts: Array) -> float:
+    """From the median to the next count, which is one photon where they are few."""
+    median = np.median(counts)
+    return float(counts.min(where=counts > median, initial=counts.max()) - median)
 
 
 def spacings_from(given: dict[str, Any], stack: Stack, name: str, blur: Stack | None, blur_name: str) -> dict[str, Any]:
@@ -59,11 +62,11 @@ def spacings_from(given: dict[str, Any], stack: Stack, name: str, blur: Stack | 
     for key in ("pixel", "z_step")[: stack.values.ndim - 1]:
         own, blurs = getattr(stack, key), getattr(blur, key, None)
         # Two files with the same wrong label were still sampled alike.
-        if blurs and (known_ones := list(filter(None, (given[key], own)))):
-            if not any(math.isclose(blurs, other, rel_tol=0.02) for other in known_ones):
-                raise BadInput(
-                    f"{blur_name} has {key}={blurs:g} µm, but {name} has {known_ones[0]:g}. "
-                    "Measure or resample the PSF at the stack's spacing."
-                )
+        stated = [length for length in (given[key], own) if length]
+        if blurs and stated and not any(math.isclose(blurs, length, rel_tol=0.02) for length in stated):
+            raise BadInput(
+                f"{blur_name} has {key}={blurs:g} µm, but {name} has {stated[0]:g}. "
+                "Measure or resample the PSF at the stack's spacing."
+            )
         found[key] = given[key] or own or blurs
     return found

@@ -38,7 +38,13 @@ def says_srgb(source: Any) -> bool:
 
 
 def load_image(
-    source: Any, label: str = "", *, background: float = 1.0, allow_nan: bool = False, is_srgb: bool = False, keeps_colour: bool = False
+    source: Any,
+    label: str = "",
+    *,
+    background: float = 1.0,
+    allow_nan: bool = False,
+    is_srgb: bool = False,
+    keeps_colour: bool = False,
 ) -> Array:
     """Pictures are scaled to [0, 1], and show `background` where transparent. Other arrays keep their values.
 

@@ -23,7 +23,10 @@ def _ellipsoids(
     for _ in range(_count(shape, aspect, 15_000)):
         centre, radii = generator.uniform(0, shape), generator.uniform(6, 12, 3) / (aspect, 1, 1)
         box = tuple(map(slice, np.maximum(centre - 1.4 * radii, 0).astype(int), (centre + 1.4 * radii + 1).astype(int)))
-        offsets = [(np.arange(side)[part] - at) / radius for side, part, at, radius in zip(shape, box, centre, radii, strict=True)]
+        offsets = [
+            (np.arange(side)[part] - at) / radius
+            for side, part, at, radius in zip(shape, box, centre, radii, strict=True)
+        ]
         distance = np.sqrt(sum(np.square(offset) for offset in np.ix_(*offsets)))
         light[box] = np.maximum(light[box], generator.uniform(0.4, 1) * profile(distance))
     stain = scipy.ndimage.gaussian_filter(generator.standard_normal(shape), (2 / aspect, 2, 2))

@@ -91,7 +91,9 @@ class _ByIterates(_Monitor):
 
 def _distance(a: Array, b: Array) -> float:
     """A slice at a time, since they may be gigabytes."""
-    return math.hypot(*(norm(np.subtract(*pair, dtype=float).ravel()) for pair in zip(*np.broadcast_arrays(a, b), strict=True)))
+    return math.hypot(
+        *(norm(np.subtract(*pair, dtype=float).ravel()) for pair in zip(*np.broadcast_arrays(a, b), strict=True))
+    )
 
 
 class _ByOptimality(_Monitor):
@@ -161,8 +163,8 @@ class _ByOptimality(_Monitor):
 
 def default_tolerance(problem: Problem) -> float:
     """An iterative prox makes further digits far dearer, and the eye would not see them in an image."""
-    if problem.loss.name == "counts":
-        return 1e-3
+    if problem.loss.tolerance:
+        return problem.loss.tolerance
     if problem.is_smooth or not problem.penalty.dual_size:
         return 1e-8
     return 1e-6 if problem.design.is_kernel else 1e-4

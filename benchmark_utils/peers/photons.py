@@ -14,7 +14,7 @@ from benchmark_utils.problem import Problem
 class NumpyPhotons:
     def __init__(self, problem: Problem) -> None:
         design, self._ledger = cast(Blur, problem.design), problem.ledger
-        self._shape, self._background = design.shape, np.float32(problem.loss.fields["background"])
+        self._shape, self.background = design.shape, np.float32(problem.loss.fields["background"])
         # With the frame moved to the scene's corner, the FFTs crop and pad by themselves.
         corner = [-before for before, _ in design.margins]
         self._response = scipy.fft.rfftn(np.roll(design.impulse_response(np.float32), corner, range(len(corner))))
@@ -27,7 +27,7 @@ class NumpyPhotons:
         self.start = problem.x0.reshape(design.shape).astype(np.float32)
 
     def back_project(self, x: Array) -> Array:
-        light = self._forward(x) + self._background
+        light = self._forward(x) + self.background
         return self._adjoint(np.divide(self._counts, np.maximum(light, self._least, out=light), out=light))
 
     def _forward(self, x: Array) -> Array:

@@ -21,7 +21,9 @@ PHOTONS = (10, 100, 1000, 10_000)
 
 
 def cases(first_seed: int = 700) -> Iterator[Case]:
-    for seed, (specimen, microscope, photons) in enumerate(itertools.product(SPECIMENS, MICROSCOPES, PHOTONS), first_seed):
+    for seed, (specimen, microscope, photons) in enumerate(
+        itertools.product(SPECIMENS, MICROSCOPES, PHOTONS), first_seed
+    ):
         rng, (na, pixel, z_step, extent, power) = np.random.default_rng(seed), MICROSCOPES[microscope]
         psf = widefield(na, 0.52, 1.33, pixel, z_step, extent) ** power
         frame = np.array((20, 56, 56) if psf.ndim == 3 else (160, 160))

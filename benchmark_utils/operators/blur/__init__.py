@@ -1,7 +1,6 @@
 """Convolution of a picture or a stack with a known blur, periodic at the borders."""
 
 import dataclasses
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -49,7 +48,7 @@ class Blur(Design):
     @property
     def margins(self) -> list[tuple[int, int]]:
         """Along each axis, how much of the scene lies before the frame, and after it."""
-        spans = [range(side)[part] for side, part in zip_longest(self.shape, self.frame, fillvalue=slice(None))]
+        spans = [range(side)[part] for side, part in zip(self.shape, self.frame + (np.s_[:],) * 3, strict=False)]
         return [(span.start, side - span.stop) for side, span in zip(self.shape, spans, strict=True)]
 
     def in_view(self, x: Array) -> Array:

@@ -29,7 +29,9 @@ class CountWeight:
         # Clean data still get enough to show in single precision.
         photons = min(self.contrast(problem) / (gain or 1e-30), 1e6)
         reg = 1.6 * float(np.linalg.norm(cast(Blur, problem.design).psf)) / photons**0.87
-        reg *= float(np.mean(self._weights, where=self._weights > 0)) * (1.0 if problem.penalty.name == "tv_iso" else 0.7)
+        reg *= float(np.mean(self._weights, where=self._weights > 0)) * (
+            1.0 if problem.penalty.name == "tv_iso" else 0.7
+        )
         # Near a good fit, the squared error of a count is its divergence times its level.
         return reg * level if problem.loss.is_quadratic else reg
 
@@ -59,7 +61,10 @@ def _some_planes(stack: Array, together: int = 1) -> Array:
     stack = stack.reshape(-1, *stack.shape[-2:])
     together = together if len(stack) >= together else 1
     step = stack.size * together // _MOST_VOXELS + 1
-    return stack[np.arange(len(stack) - together + 1)[step // 2 % (len(stack) - together + 1) :: step, None] + np.arange(together)]
+    return stack[
+        np.arange(len(stack) - together + 1)[step // 2 % (len(stack) - together + 1) :: step, None]
+        + np.arange(together)
+    ]
 
 
 def _gain_and_level(counts: Array, is_known: Array, background: float) -> tuple[float, float]:
@@ -68,7 +73,8 @@ def _gain_and_level(counts: Array, is_known: Array, background: float) -> tuple[
     Second differences along every axis leave little but the noise.
     """
     counts, is_known = _some_planes(counts, 3), _some_planes(is_known, 3)
-    detail = level = np.where(is_known, counts, 0).astype(np.float32)
+    level: Array = np.where(is_known, counts, 0).astype(np.float32)
+    detail = level
     for axis in (axis for axis in (1, 2, 3) if counts.shape[axis] >= 3):
         before, here, after = ((*[slice(None)] * axis, np.s_[i : i - 2 or None]) for i in range(3))
         detail = (detail[before] - 2 * detail[here] + detail[after]) / 6**0.5

@@ -30,6 +30,7 @@ from benchmark_utils.methods.balance import is_due, rebalanced, relaxation
 from benchmark_utils.operators.blur import Blur
 from benchmark_utils.operators.blur.filter import wrap_around
 from benchmark_utils.operators.blur.loss_split import LossSplit, loss_split_for, solve_split, write_power
+from benchmark_utils.operators.blur.scene import typical_weight
 from benchmark_utils.operators.blur.tv_sweep import SPACING, Images, Step, sweep
 from benchmark_utils.penalties.total_variation import TV
 from benchmark_utils.problem import Problem
@@ -127,8 +128,13 @@ def _prepare(problem: Problem, x: Vector, dtype: Any) -> Any:
     pixels, rest, *normal = aligned_together([(colours, height, width), (height, colours, 2, padded), *spectra], dtype)
     rows = aligned_zeros((len(plane.work), colours, 5, padded + lanes), dtype)
     kept = np.empty((-(-height // SPACING), 2, colours, 2, width), dtype)
-    fields = {"images": Images(grid.channels, pixels, rest, rows, kept), "plane": plane, "normal": Spectra(*normal, 0.0)}
-    fields |= {"reg": problem.reg, "huber": grid.huber, "isotropic": grid.isotropic}
+    fields: dict[str, Any] = {"images": Images(grid.channels, pixels, rest, rows, kept), "plane": plane}
+    fields |= {
+        "normal": Spectra._make([*normal, 0.0]),
+        "reg": problem.reg,
+        "huber": grid.huber,
+        "isotropic": grid.isotropic,
+    }
     if problem.weights is None:
         state: Iteration = _Periodic(**fields)
     else:
@@ -164,10 +170,6 @@ def _ways(kept: Array, earlier: Array) -> tuple[float, float]:
     return math.sqrt(totals[0]), math.sqrt(totals[1])
 
 
-def _typical(weights: Array) -> float:
-    return float(np.square(weights).sum() / weights.sum()) if weights.any() else 1.0
-
-
 def applies_to(problem: Problem) -> bool:
     design, is_plain = problem.design, problem.weight == 1 and problem.loss.is_quadratic and problem.reg > 0
     is_picture = isinstance(design, Blur) and design.psf.ndim == 2 and min(design.shape) > 1
@@ -182,7 +184,7 @@ def fused_admm(problem: Problem) -> Iterator[Array]:
     is_narrow = 1e-8 < size < 1e8 and 1e-12 < rho < 1e12
     state, snapshot = _prepare(problem, problem.x0, np.float32 if is_narrow else np.float64), None
     # The loss's split does best between the penalty's weight and the data's.
-    weight = 1.0 if problem.weights is None else _typical(design.in_view(problem.weights)[::SPACING])
+    weight = 1.0 if problem.weights is None else typical_weight(design.in_view(problem.weights)[::SPACING])
     gain, mu = float(abs(design.psf).sum()), 0.0
     for k in itertools.count():
         # A light weight at first lets the picture sharpen before the penalty holds it.

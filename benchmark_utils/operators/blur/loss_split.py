@@ -6,7 +6,16 @@ import numpy as np
 
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.compiler.jit import jit, kernel
-from benchmark_utils.compiler.lanes import aligned_empty, aligned_together, aligned_zeros, conjugate, lanes_of, load_pair, same, store_pair
+from benchmark_utils.compiler.lanes import (
+    aligned_empty,
+    aligned_together,
+    aligned_zeros,
+    conjugate,
+    lanes_of,
+    load_pair,
+    same,
+    store_pair,
+)
 from benchmark_utils.compiler.threads import pieces, share, spread
 from benchmark_utils.fourier.images import Plane, Spectra, divide, gather, scatter, transform_columns
 from benchmark_utils.operators.blur.tv_sweep import Step

@@ -26,6 +26,7 @@ from benchmark_utils.linalg.vectors import assign, fill
 from benchmark_utils.losses import LARGEST_RATIO
 from benchmark_utils.operators.blur import Blur
 from benchmark_utils.operators.blur.filter import transformed
+from benchmark_utils.operators.blur.scene import mean_level, typical_weight
 from benchmark_utils.penalties.grid import make_grid
 from benchmark_utils.penalties.total_variation import TV
 from benchmark_utils.penalties.tv_prox import State, state_for
@@ -60,7 +61,10 @@ def single(values: Array) -> Array:
 
 def photons_of(problem: Problem) -> Photons:
     design, row = cast(Blur, problem.design), 2 * SINGLES
-    (depth, height, width), ((front, behind), _, (left, right)) = (1, *design.shape)[-3:], [(0, 0), *design.margins][-3:]
+    (depth, height, width), ((front, behind), _, (left, right)) = (
+        (1, *design.shape)[-3:],
+        [(0, 0), *design.margins][-3:],
+    )
     volume, response = transformed(design.psf, (depth, height, width), np.float32)
     weights = single(np.broadcast_to(1.0, design.size) if problem.weights is None else problem.weights)
     planes, strips = (front, depth - behind), (left // row, -(-(width - right) // row))
@@ -68,10 +72,12 @@ def photons_of(problem: Problem) -> Photons:
     background = problem.loss.fields["background"]
     # Every seventh row of the frame says enough.
     y, own = (design.in_view(values)[..., ::7, :] for values in (problem.loss.targets, weights))
-    weight = float(np.square(own).sum() / own.sum()) if own.any() else float(weights.max())
-    level = float(np.mean(abs(y - background))) or float(problem.x0.max()) or 1.0
+    weight = typical_weight(own)
+    level = mean_level(y, own, background) or float(problem.loss.targets.max()) or 1.0
     parts = count_parts(float(design.size), design.size)
-    photons = Photons(volume, response, weights, counts, planes, strips, background, weight, level, parts, problem.ledger)
+    photons = Photons(
+        volume, response, weights, counts, planes, strips, background, weight, level, parts, problem.ledger
+    )
     _set_up(photons, problem.loss.targets[0])
     return photons
 

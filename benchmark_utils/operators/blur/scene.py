@@ -39,3 +39,13 @@ def filled(picture: Array, is_known: Array) -> Array:
     # Only a colour that was never measured takes from another.
     apart = (1, 1, sum(picture.shape))[: picture.ndim]
     return picture[tuple(scipy.ndimage.distance_transform_edt(~is_known, apart, False, True))]
+
+
+def typical_weight(weights: Array) -> float:
+    return float(np.square(weights).sum() / weights.sum()) if weights.any() else 1.0
+
+
+def mean_level(counts: Array, weights: Array, background: float) -> float:
+    """The flat scene that best explains the counts, or a faint one if the background alone does."""
+    mean = float(np.mean(counts, where=weights > 0, dtype=float)) if weights.any() else 0.0
+    return max(mean - background, 1e-3 * abs(mean))

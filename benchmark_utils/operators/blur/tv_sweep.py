@@ -124,4 +124,6 @@ def sweep(images: Images, step: Step, keeps: bool) -> None:
     spread(_sweep, parts, (images, step, keeps))
     for part, c in np.ndindex(parts, colours):
         end = share(height, part, parts)[1]
-        add_to(images.x[c, end % height], step.rho * step.scale, images.rows[part, c, 2 - end % 2, lanes_of(images.x) :])
+        add_to(
+            images.x[c, end % height], step.rho * step.scale, images.rows[part, c, 2 - end % 2, lanes_of(images.x) :]
+        )

@@ -10,7 +10,6 @@ from benchmark_utils.penalties.total_variation import TV
 from benchmark_utils.problem import Problem
 
 
-
 class PictureWeight:
     def __init__(self, picture: Array, weights: Array, psf: Array) -> None:
         # A pixel that hardly counts may hold anything.
