@@ -113,7 +113,7 @@ class Dataset(ProblemDataset):
             np.full(design.size, mean_level(counts, weights, self.background)),
             weights=np.pad(weights, design.margins).ravel(),
             default_reg=functools.partial(_default_reg, rule),
-            default_width=lambda problem: 0.1 * rule.contrast(problem),
+            default_width=lambda problem: 0.1 * rule.rough(problem).contrast,
             title=f"Deconvolving {name}, {'×'.join(map(str, counts.shape))}",
             observed=observed,
             unit=unit,

@@ -1,15 +1,21 @@
 """The races on microscope stacks, on the threads that the process is given: `python -m scripts.stack_races`."""
 
+import collections
+import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+
+import numpy as np
 
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.data.psfs import widefield
 from benchmark_utils.driver.clock import Sample
 from benchmark_utils.driver.run import flatten
 from benchmark_utils.problem import Problem
-from deconv_phase import run_solver
-from scripts.measure import load_problem
+from deconv_phase import run_solver, solve
+from scripts.default_weight import stacks
+from scripts.default_weight.case import Case
+from scripts.measure import load_problem, print_header, print_row
 from scripts.race import Race, Rival, print_outcome, print_race_header
 
 # Planes, pixels along a side, and the specimen.
@@ -36,23 +42,51 @@ def over_value_at(problem: Problem, solver: str, iteration: int) -> Callable[[Ve
     return lambda x: f.value(x) / values[0] - 1
 
 
-def divergence(stacks: tuple[tuple[int, int, str], ...] = STACKS) -> None:
+def divergence(shapes: tuple[tuple[int, int, str], ...] = STACKS) -> None:
     print_race_header("With no penalty, to the divergence that numpy-rl has after 50 iterations")
-    for title, problem in (stack(*each, extent, reg=0) for each in stacks for extent in PSFS):
+    for title, problem in (stack(*each, extent, reg=0) for each in shapes for extent in PSFS):
         race = Race(problem, over_value_at(problem, "numpy-rl", 50), [1e-9], budget=100)
         for rival in ("numpy-rl", "numpy-aem"):
             print_outcome(title, 0, race.outcomes(["AEM"], [Rival(rival)])[0])
 
 
-def total_variation(stacks: tuple[tuple[int, int, str], ...] = STACKS[:2]) -> None:
+def total_variation(shapes: tuple[tuple[int, int, str], ...] = STACKS[:2]) -> None:
     print_race_header("Under tv_iso at the default weight, to an excess")
-    for title, problem in (stack(*each, extent) for each in stacks for extent in PSFS):
+    for title, problem in (stack(*each, extent) for each in shapes for extent in PSFS):
         race = Race(problem, over_value_at(problem, "AEM", 700), [1e-3], budget=100)
         rival = Rival("numpy-aem", tuned={"inner": 2, "period": 24, "caution": 50.0})
         print_outcome(title, 1e-3, race.outcomes(["AEM"], [rival])[0])
 
 
-PARTS = {"divergence": divergence, "total_variation": total_variation}
+def least_error(solver: str, case: Case) -> float:
+    """That of the best iterate, which only someone who knew the truth could stop at."""
+    problem, errors = load_problem(case.dataset, **case.parameters, reg=0), []
+
+    def score(sample: Sample) -> bool:
+        errors.append((case.error(problem.design.in_view(sample.result["x"])), sample.iteration))
+        return sample.iteration < min(2 * min(errors)[1] + 10, 3000) and sample.seconds < 3
+
+    run_solver(solver, problem, score)
+    return min(errors)[0]
+
+
+def pictures(cases: Iterable[Case] = ()) -> None:
+    print("\nThe default's gain in decibels over Richardson-Lucy at its best")
+    gains = collections.defaultdict(list)
+    for case in cases or stacks.cases():
+        error = case.error(solve(case.dataset, **case.parameters).x)
+        group = case.group if case.parameters["observed"].ndim == 3 else case.group.replace("Stacks", "Planes")
+        gains[group].append(
+            [20 * math.log10(least_error(rival, case) / error) for rival in ("RichardsonLucy", "skimage-rl")]
+        )
+    print_header("Problems", "Won", "Mean", "Worst", "Mean over `skimage-rl`")
+    for group, (ours, theirs) in ((group, np.transpose(gains[group])) for group in sorted(gains, reverse=True)):
+        print_row(
+            group, f"{sum(ours > 0)} of {ours.size}", *(f"{db:+.1f}" for db in (ours.mean(), ours.min(), theirs.mean()))
+        )
+
+
+PARTS = {"divergence": divergence, "total_variation": total_variation, "pictures": pictures}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

@@ -54,8 +54,8 @@ def aem(photons: Photons, prox: State, x: Array, k: int, reg: float) -> None:
     back_project(photons, y, v)
     spread(descend, photons.parts, ((x, y, v, photons.sensitivity, mobility), numbers))
     if reg:
-        # Momentum piles up the errors of the prox, so they must shrink.
-        denoise(prox, 2 + k // 12)
+        # Momentum piles up the errors of the prox, so they must shrink. Under a light weight they are small anyway.
+        denoise(prox, 2 + int(k * min(2 * (reg / photons.weight) ** 0.5, 1 / 12)))
         spread(extrapolate, photons.parts, ((x, y, prox.u[0, : x.size]), momentum))
 
 

@@ -68,7 +68,7 @@ def test_the_default_weight_follows_the_noise_of_a_jpeg():
 
 
 def test_the_default_weight_follows_the_noise_of_a_camera(rng):
-    assert shortfall(X, observed=pictures.camera(np.dstack([Y] * 3), rng)[1], blur=K) < 1
+    assert shortfall(X, observed=pictures.camera(np.dstack([Y] * 3), rng)[1], blur=K, colour="grey") < 1
 
 
 def test_the_default_weight_denoises_a_picture_with_no_blur(rng):
@@ -225,13 +225,13 @@ def test_results_are_encoded_as_the_photograph_was():
     PIL.Image.fromarray(colours).save("a.png", icc_profile=SRGB)
     PIL.Image.fromarray(colours).save("truth.png")
     np.save("point.npy", [[1.0]])
-    dataset = "deblurring[observed='a.png',truth='truth.png',blur='point.npy',reg=1e-4]"
+    dataset = "deblurring[observed='a.png',truth='truth.png',blur='point.npy',reg=1e-4,colour=grey]"
     last, grey = run("-d", dataset, "-s", "ADMM", "--max-runs", 9).iloc[-1], to_levels(to_light(colours))
     record = last["final_results"]
     for key, tolerance in (("truth", 1e-3), ("observed", 1e-3), ("x", 0.01)):
         assert_allclose(record[key], grey, atol=tolerance)
     assert last["objective_snr_db"] == pytest.approx(snr_db(record["x"], record["truth"]))
-    assert_allclose(load("deblurring", image="a.png", size=None)["truth"], grey.ravel(), atol=1e-3)
+    assert_allclose(load("deblurring", image="a.png", size=None, colour="grey")["truth"], grey.ravel(), atol=1e-3)
 
 
 def test_a_blur_that_says_srgb_is_decoded():

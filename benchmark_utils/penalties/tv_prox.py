@@ -75,7 +75,7 @@ def state_for(grid: Grid, is_needed: bool) -> State:
     length = _margin(grid) + grid.links.shape[1]
     mobility, v, u, ahead, p = aligned_together([(rows, length) for rows in (1, 1, 1, 1, len(grid.sizes))], np.float32)
     if is_needed:
-        mobility[0, grid.pixels :] = 1
+        mobility[0, grid.pixels :] = 1e-30
         v[0, grid.pixels :] = ahead[0, grid.pixels :] = u[:] = p[:] = 0
     return State(grid, 1.0, 0.0, mobility[0], v, u, ahead, p, _margin(grid))
 

@@ -43,8 +43,12 @@ def find_reference(problem: Problem, truth: Vector | None, seconds: float, guess
             runs += [] if truth is None else [_accelerate(fast, truth)]
             ends = [_settle(f, run, 1e-5, 400, time.monotonic() + seconds / 6) for run in runs]
             x = min(ends, key=f.value)
-        gain, most = (problem.loss.tolerance or 1e-4) ** 3, 1000 if problem.is_smooth else 50_000
-        x = min(_settle(f, _accelerate(fast, x), gain, most, deadline), x, key=f.value)
+        iterates, most = _accelerate(fast, x), 1000 if problem.is_smooth else 50_000
+        if problem.loss.tolerance:
+            # The last digits are dear, so they get only a little time.
+            x = min(_settle(f, iterates, problem.loss.tolerance**3, most, deadline), x, key=f.value)
+            deadline = min(deadline, time.monotonic() + seconds / 30)
+        x = min(_settle(f, iterates, 1e-12, most, deadline), x, key=f.value)
         f.dual[:] = fast.dual
     if problem.is_smooth and not optimality.stationarity.starts_optimal:
         x = _newton(problem, f, x, deadline)

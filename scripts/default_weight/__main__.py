@@ -1,6 +1,6 @@
 """How near `reg=None` comes to the weight that brings the answer closest to the truth.
 
-python -m scripts.default_weight [kernels] [pictures] [matrices] [scans]
+python -m scripts.default_weight [kernels] [pictures] [matrices] [scans] [stacks]
 """
 
 import collections
@@ -12,7 +12,7 @@ import numpy as np
 from scripts.default_weight.case import errors
 from scripts.measure import print_header, print_row
 
-KINDS = ("kernels", "pictures", "matrices", "scans")
+KINDS = ("kernels", "pictures", "matrices", "scans", "stacks")
 
 
 def main(kinds: list[str]) -> None:

@@ -13,7 +13,7 @@ from scripts.default_weight.case import Case, error_from
 # Numerical aperture, pixel, distance between planes, the PSF's extent, and the power it is raised to.
 MICROSCOPES = {
     "widefield": (1.2, 0.1, 0.25, (16, 24, 24), 1),
-    "widefield, finely sampled": (1.3, 0.06, 0.15, (16, 24, 24), 1),
+    "widefield, finely sampled": (1.25, 0.06, 0.15, (16, 24, 24), 1),
     "confocal": (1.0, 0.08, 0.24, (10, 10, 10), 2),
     "one plane": (0.9, 0.1, 0.3, (24, 24), 1),
 }
@@ -29,7 +29,9 @@ def cases(first_seed: int = 700) -> Iterator[Case]:
         frame = np.array((20, 56, 56) if psf.ndim == 3 else (160, 160))
         scene = SPECIMENS[specimen]((6, *(frame + psf.shape - 1))[-3:], z_step / pixel, rng)
         scene = scene if psf.ndim == 3 else scene.sum(axis=0)
-        light = scipy.signal.fftconvolve(scene, psf / psf.sum(), "valid").clip(0)
+        # No PSF is known exactly.
+        actual = widefield(na * rng.uniform(0.95, 1.05), 0.52, 1.33, pixel, z_step, extent) ** power
+        light = scipy.signal.fftconvolve(scene, actual / actual.sum(), "valid").clip(0)
         background, gain = photons * rng.choice([0, 0.02, 0.2]), 10 ** rng.uniform(-1, 1.5)
         observed = gain * rng.poisson(photons * light / light.max() + background)
         truth = gain * photons / light.max() * scene[tuple(slice(side // 2, -(side // 2)) for side in psf.shape)]

@@ -1,19 +1,29 @@
-"""The weight of total variation on photon counts, from the detector's gain and the contrast of a rough restoration."""
+"""The weight of total variation on photon counts, from a rough restoration: its contrast, and what it leaves."""
 
 import dataclasses
 from collections.abc import Callable
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from benchmark_utils.compiler.arrays import Array
+from benchmark_utils.data.synthesis import predict
 from benchmark_utils.driver.clock import Sample
 from benchmark_utils.driver.run import Solver, run
 from benchmark_utils.losses import Counts
 from benchmark_utils.operators.blur import Blur
+from benchmark_utils.operators.blur.scene import typical_weight
 from benchmark_utils.problem import Problem
 
-_ROUGH_ITERATIONS, _BLOCK, _MOST_VOXELS = 15, 8, 2**22
+_ITERATIONS, _BLOCK, _MOST_VOXELS = 15, 8, 2**22
+
+
+class Rough(NamedTuple):
+    # Half of the total variation within the planes lies in steps larger than this.
+    contrast: float
+    # The residual's variance over the count, and that count. Noise alone would make the first the detector's gain.
+    scatter: float
+    level: float
 
 
 class CountWeight:
@@ -21,77 +31,54 @@ class CountWeight:
 
     def __init__(self, counts: Array, weights: Array, background: float, make_solver: Callable[..., Solver]) -> None:
         self._counts, self._weights, self._background, self._make_solver = counts, weights, background, make_solver
-        self._contrast = 0.0
+        self._rough: Rough | None = None
 
     def reg(self, problem: Problem) -> float:
-        """About the blur's norm over the contrast in photons. The factor and the power are fitted."""
-        gain, level = _gain_and_level(self._counts, self._weights > 0, self._background)
-        # Clean data still get enough to show in single precision.
-        photons = min(self.contrast(problem) / (gain or 1e-30), 1e6)
-        reg = 1.6 * float(np.linalg.norm(cast(Blur, problem.design).psf)) / photons**0.87
-        reg *= float(np.mean(self._weights, where=self._weights > 0)) * (
-            1.0 if problem.penalty.name == "tv_iso" else 0.7
-        )
-        # Near a good fit, the squared error of a count is its divergence times its level.
-        return reg * level if problem.loss.is_quadratic else reg
+        """Variance over contrast, and less under a wide blur. The factor and the power are fitted."""
+        contrast, scatter, level = self.rough(problem)
+        reg = 6.5 * float(np.linalg.norm(cast(Blur, problem.design).psf)) ** (4 / 3) * max(scatter / contrast, 1e-6)
+        reg *= typical_weight(self._weights) * (1.0 if problem.penalty.name == "tv_iso" else 0.7)
+        # Near a good fit, the squared error of a count is its divergence times twice its level.
+        return 2 * level * reg if problem.loss.is_quadratic else reg
 
-    def contrast(self, problem: Problem) -> float:
-        """Half of the rough restoration's total variation within the planes lies in steps larger than this."""
-        if not self._contrast:
-            stack = _some_planes(self._restored_roughly(problem))[:, 0]
-            steps = np.hypot(*np.gradient(np.pad(stack, [(0, 0), (0, 1), (0, 1)], "edge"), axis=(1, 2))).ravel()
-            self._contrast = _weighted_median(steps, steps) or float(problem.x0.max())
-        return self._contrast
+    def rough(self, problem: Problem) -> Rough:
+        if self._rough is None:
+            design, x = cast(Blur, problem.design), self._restored(problem)
+            light = _some_planes(design.in_view(predict(design, x))).clip(0)
+            planes = np.pad(_some_planes(design.in_view(x)), [(0, 0), (0, 1), (0, 1)], "edge")
+            steps = np.hypot(*np.gradient(planes, axis=(1, 2))).ravel()
+            contrast = _weighted_median(steps, steps) or float(problem.x0.max())
+            self._rough = Rough(contrast, *self._scatter_and_level(light))
+        return self._rough
 
-    def _restored_roughly(self, problem: Problem) -> Array:
-        design, samples = cast(Blur, problem.design), []
+    def _restored(self, problem: Problem) -> Array:
+        design, samples = cast(Blur, problem.design), list[Sample]()
         counts = np.pad(np.where(self._weights > 0, self._counts, 0).astype(np.float32).clip(0), design.margins)
         plain = dataclasses.replace(problem, loss=Counts(counts.ravel(), self._background), reg=0.0)
+        # `append` returns nothing, which ends the run at its first sample.
+        run(self._make_solver("AEM", plain), cast(Callable[[Sample], bool], samples.append), _ITERATIONS)
+        return samples[0].result["x"]
 
-        def keep(sample: Sample) -> bool:
-            samples.append(sample)
-            return False
+    def _scatter_and_level(self, light: Array) -> tuple[float, float]:
+        """In a typical block of those that hold the light, so that neither dark ground nor hot voxels decide."""
+        counts, is_known = _some_planes(self._counts), _some_planes(self._weights) > 0
+        rows, columns = (np.arange(0, side, _BLOCK) for side in light.shape[1:])
 
-        run(self._make_solver("AEM", plain), keep, _ROUGH_ITERATIONS)
-        return design.in_view(samples[0].result["x"])
+        def by_block(values: Array | float) -> Array:
+            return np.add.reduceat(np.add.reduceat(np.where(is_known, values, 0.0), rows, 1), columns, 2).ravel()
 
-
-def _some_planes(stack: Array, together: int = 1) -> Array:
-    """Runs of neighbouring planes, spread evenly over the depth: (runs, planes, height, width)."""
-    stack = stack.reshape(-1, *stack.shape[-2:])
-    together = together if len(stack) >= together else 1
-    step = stack.size * together // _MOST_VOXELS + 1
-    return stack[
-        np.arange(len(stack) - together + 1)[step // 2 % (len(stack) - together + 1) :: step, None]
-        + np.arange(together)
-    ]
+        sizes, totals = by_block(1.0), by_block(light + self._background) + 1e-300
+        # The root keeps a few very bright objects from deciding.
+        says = np.sqrt(sizes * by_block(light))
+        squares = by_block((counts - light - self._background) ** 2)
+        return _weighted_median(squares / totals, says), _weighted_median(totals / sizes.clip(1), says)
 
 
-def _gain_and_level(counts: Array, is_known: Array, background: float) -> tuple[float, float]:
-    """The noise's variance over the count, and the count, in a typical block of those that hold the light.
-
-    Second differences along every axis leave little but the noise.
-    """
-    counts, is_known = _some_planes(counts, 3), _some_planes(is_known, 3)
-    level: Array = np.where(is_known, counts, 0).astype(np.float32)
-    detail = level
-    for axis in (axis for axis in (1, 2, 3) if counts.shape[axis] >= 3):
-        before, here, after = ((*[slice(None)] * axis, np.s_[i : i - 2 or None]) for i in range(3))
-        detail = (detail[before] - 2 * detail[here] + detail[after]) / 6**0.5
-        level = (level[before] + 4 * level[here] + level[after]) / 6
-        is_known = is_known[before] & is_known[here] & is_known[after]
-
-    def by_block(values: Array) -> Array:
-        edges = (np.arange(0, side, _BLOCK) for side in values.shape[2:])
-        return np.add.reduceat(np.add.reduceat(is_known * values, next(edges), 2, float), next(edges), 3).ravel()
-
-    squares, totals, sizes = by_block(detail**2), by_block(level), by_block(np.ones_like(level))
-    if not (is_lit := totals > background * sizes).any():
-        return 1.0, float(np.mean(abs(counts)))
-    squares, totals, sizes = squares[is_lit], totals[is_lit], sizes[is_lit]
-    # The root keeps a few very bright objects from deciding.
-    light = np.sqrt(sizes * (totals - background * sizes))
-    return _weighted_median(squares / totals, light), _weighted_median(totals / sizes, light)
+def _some_planes(stack: Array) -> Array:
+    """Spread evenly over the depth."""
+    planes = stack[None] if stack.ndim == 2 else stack
+    step = min(stack.size // _MOST_VOXELS + 1, len(planes))
+    return planes[step // 2 :: step]
 
 
 def _weighted_median(values: Array, weights: Array) -> float:
