@@ -11,7 +11,7 @@ from benchmark_utils.adapter.loading import make_solver
 from benchmark_utils.adapter.parameters import COUNT, NON_NEGATIVE, POSITIVE, SOURCE, integer, one_of, optional
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.data.arrays import describe
-from benchmark_utils.data.counts import measured_counts, spacings_from
+from benchmark_utils.data.counts import checked_counts, spacings_from, weights_of
 from benchmark_utils.data.psfs import measured_psf, widefield
 from benchmark_utils.data.sizes import require_memory
 from benchmark_utils.data.specimens import SPECIMENS
@@ -103,7 +103,9 @@ class Dataset(ProblemDataset):
             stack = read_stack(self.observed, "observed", self.channel, allow_nan=self.weights is not None)
         design, unit = self._design(stack, name)
         observed, typical, truth = self._simulate(design) if self.observed is None else self._read(stack.values, name)
-        counts, weights = measured_counts(observed, self.weights, self.background, self.loss == "poisson", name)
+        weights = weights_of(observed, self.weights, design.psf)
+        counts = checked_counts(observed, weights, self.background, self.loss == "poisson", name)
+        unmeasured = weights.size - np.count_nonzero(weights)
         rule = CountWeight(typical, weights, self.background, make_solver)
         targets = np.pad(counts, design.margins).ravel()
         return self.pose(
@@ -114,7 +116,8 @@ class Dataset(ProblemDataset):
             weights=np.pad(weights, design.margins).ravel(),
             default_reg=functools.partial(_default_reg, rule),
             default_width=lambda problem: 0.1 * rule.rough(problem).contrast,
-            title=f"Deconvolving {name}, {'×'.join(map(str, counts.shape))}",
+            title=f"Deconvolving {name}, {'×'.join(map(str, counts.shape))}"
+            + f", {unmeasured:,} left out" * bool(unmeasured),
             observed=observed,
             unit=unit,
         )

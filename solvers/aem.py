@@ -68,7 +68,8 @@ class Solver(IterativeSolver):
     test_config = {"dataset": {"name": "microscopy"}}
 
     def solve(self, clock: Clock) -> None:
-        photons, prox, x = photons_of(self.problem), prox_for(self.problem), single(self.problem.x0)
+        photons, x = photons_of(self.problem), single(self.problem.x0)
+        prox = prox_for(self.problem, photons)
         prox.ahead[0, : x.size] = x
         for k in itertools.count(1):
             aem(photons, prox, x, k, self.problem.reg)

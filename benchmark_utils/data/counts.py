@@ -12,8 +12,8 @@ from benchmark_utils.data.weights import check_weights, known
 from benchmark_utils.errors import BadInput
 
 
-def measured_counts(values: Array, source: Any, background: float, is_poisson: bool, name: str) -> tuple[Array, Array]:
-    """In float32, with their weights: those from `source`, and zero where the detector was full."""
+def weights_of(values: Array, source: Any, psf: Array) -> Array:
+    """In float32: those from `source`, and zero where the detector was full or hot."""
     weights = np.ones(values.shape, np.float32)
     if source is not None:
         given = read_stack(source, "weights").values
@@ -22,10 +22,34 @@ def measured_counts(values: Array, source: Any, background: float, is_poisson: b
         weights *= given / given.max() if given.dtype.type in (np.uint8, np.uint16) else given
     if (is_full := saturated(values)) is not None:
         weights[is_full] = 0
-    counts = known(values.ravel(), weights.ravel(), name).reshape(values.shape).astype(np.float32)
-    counts[weights == 0] = 0
+    # No image under this blur falls faster from its peak than a point's does.
+    focus = psf.reshape(-1, *psf.shape[-2:])[psf.size // math.prod(psf.shape[-2:]) // 2]
+    if beside := _brightest_neighbour(focus).flat[focus.argmax()]:
+        noise = _noise(values)
+        for plane, own in zip(*(each.reshape(-1, *each.shape[-2:]) for each in (values, weights)), strict=True):
+            own[plane > 3 * focus.max() / beside * (_brightest_neighbour(plane) + 10 * noise)] = 0
+    return weights
+
+
+def _brightest_neighbour(plane: Array) -> Array:
+    padded = np.pad(plane.astype(np.float32), 1)
+    return np.maximum(np.maximum(padded[:-2, 1:-1], padded[2:, 1:-1]), np.maximum(padded[1:-1, :-2], padded[1:-1, 2:]))
+
+
+def _noise(values: Array) -> float:
+    """The spread of the darker half of the counts or, where photons are few, what one of them adds."""
+    some = values.ravel()[:: values.size // 2**18 + 1].astype(float)
+    median = np.nanmedian(some)
+    step = some.min(where=some > median, initial=np.nanmax(values)) - median
+    return float(max(some.std(where=some <= median), step))
+
+
+def checked_counts(values: Array, weights: Array, background: float, is_poisson: bool, name: str) -> Array:
+    """In float32, and zero where they have no weight."""
     if not weights.any():
         raise BadInput(f"{name}: every voxel that has a weight is saturated.")
+    counts = known(values.ravel(), weights.ravel(), name).reshape(values.shape).astype(np.float32)
+    counts[weights == 0] = 0
     if is_poisson and counts.min() < 0:
         raise BadInput(
             f"{name} has negative counts, down to {counts.min():g}. "
@@ -36,24 +60,16 @@ def measured_counts(values: Array, source: Any, background: float, is_poisson: b
             f"{name} {f'peaks at {peak:g}; scale it to lie between 1e-12 and 1e12' if peak else 'is all zeros'}."
         )
     _check_background(counts[weights > 0], background, name)
-    return counts, weights
+    return counts
 
 
 def _check_background(counts: Array, background: float, name: str) -> None:
     """In a sparse specimen most voxels are background, so noise alone puts half of them below it, or more if faint."""
-    counts = counts[:: counts.size // 2**20 + 1]
-    below, spread = np.mean(counts < background), np.std(counts[counts <= np.median(counts)], dtype=float)
-    if below > 0.5 and background - np.median(counts) > max(spread, _step(counts)):
+    if (below := np.mean(counts < background)) > 0.5 and background - np.median(counts) > _noise(counts):
         raise BadInput(
             f"{name}: background={background:g} is above {below:.0%} of the counts, whose median is "
             f"{np.median(counts):g}. It is the level of a voxel that holds nothing."
         )
-
-
-def _step(counts: Array) -> float:
-    """From the median to the next count, which is one photon where they are few."""
-    median = np.median(counts)
-    return float(counts.min(where=counts > median, initial=counts.max()) - median)
 
 
 def spacings_from(given: dict[str, Any], stack: Stack, name: str, blur: Stack | None, blur_name: str) -> dict[str, Any]:

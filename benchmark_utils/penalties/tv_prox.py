@@ -67,15 +67,15 @@ def mobility_of(grid: Grid, values: Vector) -> Vector:
     return np.pad(values, (0, _margin(grid) + grid.links.shape[1] - grid.pixels), "edge")
 
 
-def state_for(grid: Grid, is_needed: bool) -> State:
+def state_for(grid: Grid, least_mobility: float) -> State:
     """In float32, for a caller who writes one channel's `v` and `mobility` in place, and calls `denoise`.
 
-    If that will never be needed, only the pages of memory that the caller writes are taken.
+    With no mobility that is never called, and only the pages of memory that the caller writes are taken.
     """
     length = _margin(grid) + grid.links.shape[1]
     mobility, v, u, ahead, p = aligned_together([(rows, length) for rows in (1, 1, 1, 1, len(grid.sizes))], np.float32)
-    if is_needed:
-        mobility[0, grid.pixels :] = 1e-30
+    if least_mobility:
+        mobility[0, grid.pixels :] = least_mobility
         v[0, grid.pixels :] = ahead[0, grid.pixels :] = u[:] = p[:] = 0
     return State(grid, 1.0, 0.0, mobility[0], v, u, ahead, p, _margin(grid))
 

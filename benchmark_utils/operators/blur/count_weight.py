@@ -36,7 +36,7 @@ class CountWeight:
     def reg(self, problem: Problem) -> float:
         """Variance over contrast, and less under a wide blur. The factor and the power are fitted."""
         contrast, scatter, level = self.rough(problem)
-        reg = 6.5 * float(np.linalg.norm(cast(Blur, problem.design).psf)) ** (4 / 3) * max(scatter / contrast, 1e-6)
+        reg = 7 * float(np.linalg.norm(cast(Blur, problem.design).psf)) ** (4 / 3) * max(scatter / contrast, 1e-6)
         reg *= typical_weight(self._weights) * (1.0 if problem.penalty.name == "tv_iso" else 0.7)
         # Near a good fit, the squared error of a count is its divergence times twice its level.
         return 2 * level * reg if problem.loss.is_quadratic else reg
@@ -46,9 +46,9 @@ class CountWeight:
             design, x = cast(Blur, problem.design), self._restored(problem)
             light = _some_planes(design.in_view(predict(design, x))).clip(0)
             planes = np.pad(_some_planes(design.in_view(x)), [(0, 0), (0, 1), (0, 1)], "edge")
-            steps = np.hypot(*np.gradient(planes, axis=(1, 2))).ravel()
-            contrast = _weighted_median(steps, steps) or float(problem.x0.max())
-            self._rough = Rough(contrast, *self._scatter_and_level(light))
+            steps = np.hypot(*np.gradient(planes, axis=(1, 2)))[:, :-1, :-1]
+            contrast = _weighted_median(steps.ravel(), steps.ravel()) or float(problem.x0.max())
+            self._rough = Rough(contrast, *self._scatter_and_level(light, steps))
         return self._rough
 
     def _restored(self, problem: Problem) -> Array:
@@ -59,8 +59,8 @@ class CountWeight:
         run(self._make_solver("AEM", plain), cast(Callable[[Sample], bool], samples.append), _ITERATIONS)
         return samples[0].result["x"]
 
-    def _scatter_and_level(self, light: Array) -> tuple[float, float]:
-        """In a typical block of those that hold the light, so that neither dark ground nor hot voxels decide."""
+    def _scatter_and_level(self, light: Array, steps: Array) -> tuple[float, float]:
+        """In a typical block of those that hold the detail."""
         counts, is_known = _some_planes(self._counts), _some_planes(self._weights) > 0
         rows, columns = (np.arange(0, side, _BLOCK) for side in light.shape[1:])
 
@@ -68,9 +68,7 @@ class CountWeight:
             return np.add.reduceat(np.add.reduceat(np.where(is_known, values, 0.0), rows, 1), columns, 2).ravel()
 
         sizes, totals = by_block(1.0), by_block(light + self._background) + 1e-300
-        # The root keeps a few very bright objects from deciding.
-        says = np.sqrt(sizes * by_block(light))
-        squares = by_block((counts - light - self._background) ** 2)
+        squares, says = by_block((counts - light - self._background) ** 2), by_block(steps)
         return _weighted_median(squares / totals, says), _weighted_median(totals / sizes.clip(1), says)
 
 

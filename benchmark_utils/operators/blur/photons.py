@@ -82,11 +82,11 @@ def photons_of(problem: Problem) -> Photons:
     return photons
 
 
-def prox_for(problem: Problem) -> State:
+def prox_for(problem: Problem, photons: Photons) -> State:
     """Under `reg=0` only its arrays are used, so any grid serves."""
     penalty, design = problem.penalty.bare, problem.design
     grid = penalty.grid if isinstance(penalty, TV) else make_grid(design.shape, design.size, None, True, 0.0)
-    return state_for(grid, problem.reg > 0)
+    return state_for(grid, 1e-3 * problem.reg * photons.level / photons.weight)
 
 
 @kernel
