@@ -11,7 +11,7 @@ from benchmark_utils.compiler.threads import available_threads
 from benchmark_utils.scoring.reference import LEAST_SECONDS
 
 # Each group shares little compiled code with the other, and takes about as long.
-GROUPS = (("deblurring", "phase_retrieval", "spikes"), ("digits", "ptychography"))
+GROUPS = (("deblurring", "phase_retrieval", "spikes"), ("digits", "ptychography", "microscopy"))
 
 
 def warm_up(datasets: tuple[str, ...]) -> None:
