@@ -53,6 +53,22 @@ def test_a_blurred_photograph(follow):
     )
 
 
+def test_a_colour_photograph(follow):
+    _, folder = follow("A colour photograph", "colour")
+    truth = skimage.data.astronaut()[43:197, 143:297].astype(float)
+    blurred, restored = map(skimage.io.imread, (folder.parents[2] / "colour.png", folder / "deblurring-restored.png"))
+    assert np.linalg.norm(restored - truth) < 0.4 * np.linalg.norm(blurred - truth)
+
+
+def test_a_microscopes_stack(follow):
+    _, folder = follow("A microscope's stack", "stack")
+    z, y, x = np.ogrid[-8:8, -20:20, -20:20]
+    shell = abs(np.sqrt((2.5 * z) ** 2 + y**2 + x**2) - 10) < 1.3
+    with tifffile.TiffFile(folder / "microscopy-restored.tif") as file:
+        assert (file.imagej_metadata["spacing"], file.imagej_metadata["unit"]) == (0.25, "micron")
+        assert np.corrcoef(file.asarray().ravel(), shell.ravel())[0, 1] > 0.9
+
+
 def test_a_ptychographic_scan(follow):
     results, folder = follow("A ptychographic scan", "beamline")
     assert results.groupby("solver_name")["objective_misfit"].last().max() < 1e-3
