@@ -35,7 +35,8 @@ class Fit:
         self.x: Array = solution["x"]
         self.intercept: Array | None = solution.get("intercept")
         self.probe: Array | None = solution.get("probe")
-        # As solvers see them: flat, with any intercepts, and with the scene beyond a picture's open borders.
+        self.positions: Array | None = solution.get("positions")
+        # As solvers see them: flat, with any intercepts or probe, and with the scene beyond a picture's open borders.
         self.unknowns = outcome.x
 
     def __repr__(self) -> str:

@@ -24,7 +24,9 @@ def start_from(x0: Any, problem: Problem) -> Vector:
     entries = design.entries_of(shown.reshape(shape))
     if problem.loss.is_even and not entries.any():
         raise BadInput("x0 is all zeros, from where no solver of intensities can move.")
-    return _with_best_intercepts(problem, entries) if design.unknowns > design.size else entries
+    if design.is_kernel and design.unknowns > design.size:
+        return _with_best_intercepts(problem, entries)
+    return np.append(entries, problem.x0[design.size :])
 
 
 def _with_best_intercepts(problem: Problem, kernel: Vector) -> Vector:

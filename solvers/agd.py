@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from benchmark_utils.adapter.needs import SMOOTH
+from benchmark_utils.adapter.needs import LINEAR, SMOOTH
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.compiler.jit import jit
@@ -24,7 +24,7 @@ class Solver(IterativeSolver):
     """Gradient descent with the step that minimises the local quadratic model."""
 
     name = "AGD"
-    needs = (SMOOTH,)
+    needs = (SMOOTH, LINEAR)
 
     def iterate(self, f: Model) -> Iterator[Vector]:
         return agd(f)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from benchmark_utils.adapter.needs import BOUNDED_CURVATURE, CONVEX, SMOOTH, Need
+from benchmark_utils.adapter.needs import BOUNDED_CURVATURE, CONVEX, LINEAR, SMOOTH, Need
 from benchmark_utils.adapter.parameters import SWITCH
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.arrays import Vector
@@ -41,7 +41,7 @@ class Solver(IterativeSolver):
 
     @property
     def needs(self) -> tuple[Need, ...]:  # type: ignore[override]
-        return (SMOOTH,) if self.backtracking else (SMOOTH, CONVEX, BOUNDED_CURVATURE)
+        return (SMOOTH, LINEAR) if self.backtracking else (SMOOTH, CONVEX, BOUNDED_CURVATURE)
 
     def iterate(self, f: Model) -> Iterator[Vector]:
         return backtracking(f) if self.backtracking else fixed_step(f, *hessian_bounds(self.problem, f))

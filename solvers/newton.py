@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benchmark_utils.adapter.needs import SMOOTH_OR_SPARSE
+from benchmark_utils.adapter.needs import LINEAR, SMOOTH_OR_SPARSE
 from benchmark_utils.adapter.solver import IterativeSolver
 from benchmark_utils.compiler.arrays import Vector
 from benchmark_utils.compiler.jit import jit
@@ -49,7 +49,7 @@ class Solver(IterativeSolver):
     """Damped Newton: Cholesky while the Hessian is small, conjugate gradients beyond."""
 
     name = "Newton"
-    needs = (SMOOTH_OR_SPARSE,)
+    needs = (SMOOTH_OR_SPARSE, LINEAR)
 
     def iterate(self, f: Model) -> Iterator[Vector]:
         return newton(f) if self.problem.is_smooth else proximal_newton(f, LARGEST_HESSIAN)

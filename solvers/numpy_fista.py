@@ -8,7 +8,7 @@ from benchmark_utils.adapter.needs import SCAN
 from benchmark_utils.adapter.parameters import COUNT, POSITIVE, one_of, optional
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.driver.clock import Clock
-from benchmark_utils.operators.scan import floored
+from benchmark_utils.operators.scan.geometry import floored
 from benchmark_utils.peers.fista import fista
 from benchmark_utils.peers.function import FIXED_STEP, NUMPY_FORM, NumpyFunction
 from benchmark_utils.peers.solver import PeerSolver

@@ -1,60 +1,43 @@
-"""Pty-Chi's reconstruction of the object, with the probe and positions fixed."""
+"""Pty-Chi's reconstruction. On a blind scan it finds the probe too, and the positions if they are unknowns."""
 
-import contextlib
-import io
-from typing import Any, cast
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from benchmark_utils.adapter.needs import SCAN, Need, package
-from benchmark_utils.adapter.parameters import COUNT, POSITIVE
-from benchmark_utils.adapter.solver import IterativeSolver
-from benchmark_utils.compiler.threads import available_threads
-from benchmark_utils.driver.clock import Clock
-from benchmark_utils.operators.scan import Ptychography
-from benchmark_utils.problem import Problem
-
-MARGIN = 2
+from benchmark_utils.adapter.needs import ANY_SCAN, Need, package
+from benchmark_utils.adapter.parameters import COUNT, NON_NEGATIVE, POSITIVE
+from benchmark_utils.compiler.arrays import Array
+from benchmark_utils.peers.scans import ONE_MASK, ScanLibrary
 
 
-def _has_one_mask(problem: Problem) -> bool:
-    frame = problem.design.output_shape[1] // problem.design.max_blocks
-    return problem.weights is None or (problem.weights.size == frame and bool(np.isin(problem.weights, (0, 1)).all()))
-
-
-class Solver(IterativeSolver):
+class Solver(ScanLibrary):
     """Pty-Chi's least-squares maximum likelihood. It ignores the penalty: judge it on misfit."""
 
     name = "ptychi"
-    is_peer = ignores_penalty = True
-    needs = (SCAN, Need("no weights but one mask of zeros and ones", _has_one_mask), package("ptychi"))
-    parameters = {"batch": [64], "step": [1.0]}
-    rules = {"batch": COUNT, "step": POSITIVE}
+    needs = (ANY_SCAN, Need("the far field", lambda problem: not vars(problem.design)["spreads"]), ONE_MASK, package("ptychi"))
+    parameters = {"batch": [16], "step": [1.0], "momentum": [0.0]}
+    rules = {"batch": COUNT, "step": POSITIVE, "momentum": NON_NEGATIVE}
     test_config = {"dataset": {"name": "ptychography"}}
 
-    def solve(self, clock: Clock) -> None:
-        import torch
+    def epochs(self, frames: Array, mask: Array, image: Array, modes: Array, corners: Array) -> Iterator[tuple[Any, ...]]:
         from ptychi.api.task import PtychographyTask
 
-        torch.set_num_threads(available_threads())
-        design, weights = cast(Ptychography, self.problem.design), self.problem.weights
-        # Its positions are the windows' centres, and it reads a pixel beyond each window.
-        centres = design.corners + (np.array(design.probe.shape) - 1) / 2 + MARGIN
-        with contextlib.redirect_stderr(io.StringIO()):
-            task = PtychographyTask(
-                self._options(),
-                diffraction_data=np.square(self.problem.loss.targets).reshape(-1, *design.probe.shape),
-                object_data=np.ones((1, *np.add(design.shape, 2 * MARGIN)), np.complex64),
-                probe_data=(design.probe / design.probe.size**0.5).astype(np.complex64)[None, None],
-                probe_position_y_px=centres[:, 0],
-                probe_position_x_px=centres[:, 1],
-                valid_pixel_mask=None if weights is None else weights.reshape(design.probe.shape) > 0,
-            )
+        # Its FFT is not unitary.
+        gain = mask.size**0.5
+        task = PtychographyTask(
+            self._options(),
+            diffraction_data=frames,
+            object_data=image[None],
+            probe_data=modes[None] / gain,
+            probe_position_y_px=corners[:, 0],
+            probe_position_x_px=corners[:, 1],
+            valid_pixel_mask=None if mask.all() else mask,
+        )
         while True:
             task.run(1)
-            self.problem.ledger[0] += 2
-            if not clock.tick(task.get_data_to_cpu("object", as_numpy=True)[0, MARGIN:-MARGIN, MARGIN:-MARGIN]):
-                return
+            found = [task.get_data_to_cpu(name, as_numpy=True) for name in ("object", "probe", "probe_positions")]
+            yield found[0][0], gain * found[1][0], found[2]
 
     def _options(self) -> Any:
         from ptychi import api
@@ -62,9 +45,11 @@ class Solver(IterativeSolver):
         options = api.LSQMLOptions()
         run, image = options.reconstructor_options, options.object_options
         run.default_device, run.batch_size, run.random_seed = api.Devices.CPU, self.batch, self._seed % 2**31
-        run.rescale_probe_intensity_in_first_epoch = False
-        image.optimizable, image.step_size, image.remove_object_probe_ambiguity.enabled = True, self.step, False
+        run.rescale_probe_intensity_in_first_epoch, run.momentum_acceleration_gain = False, self.momentum
+        image.step_size, image.remove_object_probe_ambiguity.enabled = self.step, False
+        # Its positions are the windows' centres.
         image.determine_position_origin_coords_by = api.ObjectPosOriginCoordsMethods.SPECIFIED
-        image.position_origin_coords = [0.0, 0.0]
-        options.data_options.fft_shift = options.probe_options.optimizable = False
+        image.position_origin_coords = ((np.array(self.design.frame_shape) - 1) / 2).tolist()
+        options.probe_options.optimizable, options.probe_options.step_size = self.is_blind, self.step
+        options.probe_position_options.optimizable, options.data_options.fft_shift = self.moves, False
         return options

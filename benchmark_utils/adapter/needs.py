@@ -15,11 +15,12 @@ class Need(NamedTuple):
     is_met: Callable[[Problem], bool]
 
 
-def package(name: str) -> Need:
+def package(name: str, distribution: str = "") -> Need:
     """For an optional library. Import it where it is used: at the top, its absence would print a traceback."""
-    return Need(f"pip install {name}", lambda _: importlib.util.find_spec(name) is not None)
+    return Need(f"pip install {distribution or name}", lambda _: importlib.util.find_spec(name) is not None)
 
 
+LINEAR = Need("a linear operator, unlike a blind scan", lambda problem: problem.design.is_linear)
 SMOOTH = Need("a smooth penalty", lambda problem: problem.is_smooth)
 CONVEX = Need("a convex loss", lambda problem: problem.is_convex)
 STRONGLY_CONVEX = Need("strong convexity (l2, reg > 0)", lambda problem: problem.strong_convexity > 0)
@@ -34,6 +35,12 @@ SMOOTH_OR_SPARSE = Need(
     ),
 )
 COUNTS = Need("photon counts", lambda problem: problem.design.kind == "blur" and problem.loss.name == "counts")
-TV_OR_NONE = Need("total variation, or reg=0", lambda problem: isinstance(problem.penalty.bare, TV) or not problem.reg)
-SCAN = Need("a ptychographic scan", lambda problem: problem.design.kind == "scan")
-INTENSITIES = Need("intensity measurements", lambda problem: isinstance(problem.loss, Intensity | Amplitude))
+TOTAL_VARIATION = Need("total variation", lambda problem: isinstance(problem.penalty.bare, TV))
+TV_OR_NONE = Need("total variation, or reg=0", lambda problem: TOTAL_VARIATION.is_met(problem) or not problem.reg)
+SCAN = Need("a scan with a known probe", lambda problem: problem.design.kind == "scan")
+BLIND_SCAN = Need("a blind scan", lambda problem: problem.design.kind == "blind scan")
+ANY_SCAN = Need("a ptychographic scan", lambda problem: SCAN.is_met(problem) or BLIND_SCAN.is_met(problem))
+INTENSITIES = Need(
+    "the intensities behind a known operator",
+    lambda problem: isinstance(problem.loss, Intensity | Amplitude) and problem.design.is_linear,
+)

@@ -70,6 +70,7 @@ OPERATOR = or_object(SOURCE, "a linear operator with a shape", "shape")
 SWITCH = one_of(True, False)
 COUNT = integer(1)
 INTEGER = _number("an integer", lambda value: value.is_integer() and abs(value) < 2**53, int)
+NON_ZERO = _number("a number other than 0", lambda value: 0 < abs(value) < math.inf)
 POSITIVE = _number("a number above 0", lambda value: 0 < value < math.inf)
 NON_NEGATIVE = _number("a number of at least 0", lambda value: 0 <= value < math.inf)
 

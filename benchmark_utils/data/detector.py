@@ -1,17 +1,41 @@
 """What a detector did not measure: its gaps and dead pixels, and the frames that it exposed wrongly."""
 
+from typing import Any
+
 import numpy as np
 import scipy.spatial
 
 from benchmark_utils.compiler.arrays import Array
+from benchmark_utils.data.arrays import describe, read_array
 from benchmark_utils.data.sizes import require_memory
+from benchmark_utils.data.weights import check_weights, read_weights
 from benchmark_utils.errors import BadInput
 
 # A gap is -1 and a dead pixel -2, or the top two counts of the detector's type. Files keep them through a cast.
 _MARKS = [top - below for top in (0, *(2**bits for bits in (7, 8, 15, 16, 31, 32, 63, 64))) for below in (1, 2)]
+# The one flag of a CXI mask that does not mark a flaw.
+_HAS_SIGNAL = 0x1000
 
 
-def measured_pixels(counts: Array, name: str) -> Array:
+def read_masks(weights: Any, mask: Any, counts: Array, name: str) -> Array:
+    """The user's `weights`, with zeros where the detector's `mask` or its counts mark a pixel as bad."""
+    masks, shapes = _measured_pixels(counts, name).astype(float), (counts.shape[1:], counts.shape)
+    if (given := read_weights(weights, *shapes)) is not None:
+        given, remedy = given.reshape(-1, *shapes[0]), "it looks like a detector's mask, which marks the bad pixels."
+        _refuse_inverted(counts, given, describe(weights, "weights"), f"{remedy} Give it as mask, or give mask == 0.")
+        masks = masks * given
+    if mask is not None:
+        flags, label = read_array(mask, "mask").values, describe(mask, "mask")
+        is_good = np.isin(flags, (0, _HAS_SIGNAL))
+        if is_good.any():
+            check_weights(is_good, label, *shapes)
+        is_good = is_good.reshape(-1, *shapes[0]) if is_good.any() else np.zeros_like(masks, bool)
+        _refuse_inverted(counts, is_good, label, "a mask is zero for a good pixel. If 1 means good, give it as weights.")
+        masks = masks * is_good
+    return masks
+
+
+def _measured_pixels(counts: Array, name: str) -> Array:
     """One mask for all frames, or one for each if some pixels saturate in only some of them."""
     # In float32, as frames may be, the largest marks are rounded.
     is_measured = np.isin(_sample(counts).astype(np.float32), np.array(_MARKS, np.float32)).mean(axis=0) <= 0.5
@@ -21,7 +45,7 @@ def measured_pixels(counts: Array, name: str) -> Array:
     return is_measured & (counts < top)
 
 
-def refuse_inverted_mask(counts: Array, masks: Array, name: str) -> None:
+def _refuse_inverted(counts: Array, masks: Array, name: str, remedy: str) -> None:
     """Weights may keep few pixels, as of padded frames, but then those are the ones that follow the object."""
     is_kept = masks.any(axis=0)
     if is_kept.mean() >= 1 / 3:
@@ -30,7 +54,23 @@ def refuse_inverted_mask(counts: Array, masks: Array, name: str) -> None:
     if changes[is_kept].sum() < changes.sum() / 3:
         raise BadInput(
             f"{name} keeps only {is_kept.sum():,} of a frame's {is_kept.size:,} pixels, and drops most of the signal: "
-            "it looks like a detector's mask, which marks the bad pixels. Give mask == 0, which is 1 for a good pixel."
+            + remedy
+        )
+
+
+def check_propagation(counts: Array, masks: Array, probe: Array | None, is_near: bool, name: str) -> None:
+    """In the near field the beam fills the detector. In the far field it leaves most of it dim, unless diffused."""
+    pattern = np.nan_to_num(_sample(counts)).clip(0).mean(axis=0, dtype=float)[masks.all(axis=0)]
+    if not pattern.any():
+        return
+    if is_near and np.quantile(pattern, 0.9) < 0.1 * pattern.mean():
+        raise BadInput(f"{name}: the light gathers on a few pixels, as in the far field. Give propagation=far.")
+    patterns = [pattern] if probe is None else [pattern, abs(np.fft.fft2(probe)) ** 2]
+    fills = [np.quantile(each, 0.25) > 0.3 * each.mean() for each in patterns]
+    if not is_near and fills in ([True], [True, False]):
+        raise BadInput(
+            f"{name}: the light fills the detector, as in the near field. Give propagation=near, and focus for a cone "
+            "beam. If it is the far field, subtract the dark level, or give a probe that fills it too."
         )
 
 

@@ -77,9 +77,9 @@ class _ByIterates(_Monitor):
         if sample.iteration < max(4 * self._then / 3, 12) and not self.status:
             return
         now, origin = map(self._problem.design.in_view, (sample.result["x"], self._problem.x0))
-        moved, way = _distance(now, self._earlier), _distance(now, origin)
+        moved, way = (_distance(*self._problem.design.comparable(each, now)) for each in (self._earlier, origin))
         # Momentum takes a while to build, so early moves understate what is left.
-        left = moved / min(sample.iteration / 100, 1) / (way + 1e-4 * _distance(now, 0 * now[:1]) or 1.0)
+        left = moved / min(sample.iteration / 100, 1) / (way + 1e-4 * _distance(now, np.zeros(1)) or 1.0)
         if not math.isfinite(moved):
             self.status = "diverged"
         elif not self.status and self._then and left**2 <= self._tol > 0:
@@ -92,7 +92,7 @@ class _ByIterates(_Monitor):
 def _distance(a: Array, b: Array) -> float:
     """A slice at a time, since they may be gigabytes."""
     return math.hypot(
-        *(norm(np.subtract(*pair, dtype=float).ravel()) for pair in zip(*np.broadcast_arrays(a, b), strict=True))
+        *(norm(np.subtract(*pair, dtype=float).ravel()) for pair in zip(*np.broadcast_arrays(*np.atleast_2d(a, b)), strict=True))
     )
 
 

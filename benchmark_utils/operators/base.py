@@ -122,12 +122,14 @@ class Design(abc.ABC):
 
     # Of the kernel or image. Like `output_shape`, it may be a field, an attribute of the class, or a property.
     shape: Any
-    # For solvers that are written for one kind: "convolution", "blur", "matrix", "scan" or "external".
+    # For solvers that are written for one kind: "convolution", "blur", "matrix", "scan", "blind scan" or "external".
     kind = ""
     # Whether the kernel or image is complex.
     is_complex = False
     # Whether the problem is the mean of the loss over the measurements, or its sum.
     is_mean = False
+    # If not, there is no `A`: the model has values, gradients and proxes, and no `forward`, `adjoint` or `point`.
+    is_linear = True
 
     @property
     @abc.abstractmethod
@@ -150,7 +152,7 @@ class Design(abc.ABC):
 
     @property
     def size(self) -> int:
-        """How many of the unknowns are the kernel or image. Any others are intercepts."""
+        """How many of the unknowns are the kernel or image. Any others, such as intercepts or a probe, are not penalised."""
         return (1 + self.is_complex) * math.prod(self.shape)
 
     @property
@@ -173,6 +175,14 @@ class Design(abc.ABC):
     def entries_of(self, shown: Array) -> Vector:
         """The first `size` unknowns of a kernel or image as `solution` shows it."""
         return as_vector(shown + 0j if self.is_complex else shown)
+
+    def comparable(self, x: Vector, other: Vector) -> tuple[Vector, Vector]:
+        """As much of two solutions as the measurements can tell."""
+        return x, other
+
+    def for_report(self) -> dict[str, Any]:
+        """Entries for the stored record."""
+        return {}
 
     @property
     def notes(self) -> dict[str, Any]:

@@ -11,6 +11,10 @@ def fista(proximal_step: Callable[[Array], Array], x: Array) -> Iterator[Array]:
     while True:
         earlier, x = x, proximal_step(y)
         yield x
-        moved = x - earlier
-        lag, t = (0.0, 1.0) if (y - x) @ moved > 0 else (t - 1, 0.5 + math.sqrt(0.25 + t * t))
-        y = x + lag / t * moved
+        y, t = look_ahead(x, earlier, y, t)
+
+
+def look_ahead(x: Array, earlier: Array, y: Array, t: float) -> tuple[Array, float]:
+    moved = x - earlier
+    lag, t = (0.0, 1.0) if (y - x) @ moved > 0 else (t - 1, 0.5 + math.sqrt(0.25 + t * t))
+    return x + lag / t * moved, t

@@ -11,7 +11,10 @@ from benchmark_utils.peers.penalties import NumpyPenalty
 from benchmark_utils.problem import Problem
 from benchmark_utils.spectrum import extreme_eigenvalues
 
-NUMPY_FORM = Need("a NumPy form of the loss", lambda problem: problem.loss.name in LOSSES)
+NUMPY_FORM = Need(
+    "a linear operator, and a NumPy form of the loss",
+    lambda problem: problem.design.is_linear and problem.loss.name in LOSSES,
+)
 FIXED_STEP = Need("a loss that suits a fixed step, unlike poisson", lambda problem: problem.loss.name != "poisson")
 
 

@@ -10,7 +10,7 @@ from benchmark_utils.penalties.base import Accuracy, Penalty
 
 
 class Restricted(Penalty):
-    """`inner` sees `size` unknowns; the `free` ones after them are intercepts.
+    """`inner` sees `size` unknowns; the `free` ones after them are intercepts, or a scan's probe and positions.
 
     With `positive`, every prox keeps the constraint, and `K` gains a copy of the unknowns for `g` to hold to it.
     Values leave it out: an iterate is judged by its nearest feasible point.

@@ -57,7 +57,7 @@ def _cost_of_best_constant(problem: Problem) -> float:
 class Misfit:
     def __init__(self, problem: Problem) -> None:
         self._f = problem.unpenalised(Amplitude.like(problem.loss)).prepare()
-        self._at_zero = self._f.value(np.zeros(problem.x0.size))
+        self._at_zero = self._f.value(np.append(np.zeros(size := problem.design.size), problem.x0[size:]))
 
     def __call__(self, x: Vector) -> float:
         return self._f.value(x) / (self._at_zero or math.nan)

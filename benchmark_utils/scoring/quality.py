@@ -11,6 +11,7 @@ from benchmark_utils.scoring.symmetry import closest_equivalent
 
 
 def relative_error(problem: Problem, x: Vector, other: Vector) -> float:
+    x, other = problem.design.comparable(x, other)
     return norm(closest_equivalent(problem, x, other) - other) / (norm(other) or 1.0)
 
 

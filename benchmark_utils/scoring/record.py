@@ -23,7 +23,7 @@ def final_record(
     design = problem.design
     record: dict[str, Any] = {"format": FORMAT, **design.solution(x), "reference_stationarity": reference.stationarity}
     record |= {"versions": library_versions(), "provenance": provenance(), "meanings": user_meanings()}
-    record["axes"] = [axis._asdict() for axis in design.axes]
+    record |= {"axes": [axis._asdict() for axis in design.axes], **design.for_report()}
     record |= {"title": context.title, "reg": problem.reg, "unsaid": list(context.omitted)}
     record |= {key: value for key in ("rate", "shift", "path", "unit") if (value := getattr(context, key))}
     if problem.is_convex and not problem.design.is_kernel:

@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.errors import BadInput
-from benchmark_utils.operators.scan.calibration import joint_fit, patch_of, placed
+from benchmark_utils.operators.scan.calibration import joint_fit, patch_of
 from benchmark_utils.operators.scan.recorded import Recorded
 
 # Whether the columns are swapped, and then the sign of each.
@@ -26,7 +26,7 @@ def check_axes(scan: Recorded, name: str) -> None:
     def cost(arrangement: Arrangement, steps: int, probe: Array = patch.design.probe) -> float:
         swaps, *signs = arrangement
         corners = patch.design.corners[:, :: -1 if swaps else 1] * signs
-        return floor + joint_fit(placed(patch, probe, corners), steps).cost
+        return floor + joint_fit(patch.under(probe).at(corners), steps).cost
 
     glances = {arrangement: cost(arrangement, _GLANCE[0]) for arrangement in _ALL}
     best = min(glances, key=glances.__getitem__)

@@ -9,7 +9,7 @@ import scipy.fft
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.operators.base import Products
 from benchmark_utils.operators.scan.framed import Framed
-from benchmark_utils.operators.scan.frames import Geometry
+from benchmark_utils.operators.scan.geometry import Geometry
 
 
 @dataclasses.dataclass(frozen=True)
@@ -22,7 +22,7 @@ class CodedDiffraction(Framed):
     @property
     def geometry(self) -> Geometry:
         count, height, width = self.masks.shape
-        return Geometry(self.masks, np.zeros((count, 2), np.intp), height, width, 1 + self.is_complex)
+        return Geometry(self.masks, np.zeros((count, 2)), height, width, 1 + self.is_complex)
 
     def with_frames(self, chosen: Any) -> Self:
         return dataclasses.replace(self, masks=self.masks[chosen])

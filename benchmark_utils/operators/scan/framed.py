@@ -1,6 +1,7 @@
 """What a scan and coded diffraction share: each frame is the Fourier transform of a probe times a window."""
 
 import abc
+import functools
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,9 @@ from benchmark_utils.compiler.threads import share
 from benchmark_utils.linalg.vectors import assign, dot, largest_magnitude, squared_distance
 from benchmark_utils.losses import Amplitude, Intensity, Loss
 from benchmark_utils.operators.base import Design, Operator, Route, stencil_of
-from benchmark_utils.operators.scan.frames import NO_DATA, Geometry, Measured, Mode, Scan, scan_for, sweep
+from benchmark_utils.operators.scan.frames import NO_DATA, Freedom, Measured, Mode, Scan, scan_for
+from benchmark_utils.operators.scan.geometry import Geometry, illumination
+from benchmark_utils.operators.scan.sweep import sweep
 from benchmark_utils.penalties.base import Penalty
 
 
@@ -23,6 +26,10 @@ class Framed(Design):
     @property
     @abc.abstractmethod
     def geometry(self) -> Geometry: ...
+
+    @property
+    def freedom(self) -> Freedom:
+        return Freedom()
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -37,7 +44,7 @@ class Framed(Design):
         return len(self.geometry.corners)
 
     def prepare(self, narrow: bool = False) -> Operator:
-        return Frames(self.geometry)
+        return Frames(scan_for(self.geometry, np.float64))
 
     def route(self, loss: Loss, weights: Array | None, narrow: bool, horizon: float) -> Route:
         """Under these two losses, an operator that meets the targets frame by frame, and stores no predictions."""
@@ -46,8 +53,9 @@ class Framed(Design):
         targets, every = loss.targets[0], np.empty(0) if weights is None else as_vector(weights)
         singles, doubles = (targets, NO_DATA.doubles) if targets.dtype == np.float32 else (NO_DATA.singles, targets)
         measured = Measured(singles, doubles, every, loss.fields.get("beta", 0.0), type(loss) is Intensity)
-        rough = {"rough": scan_for(self.geometry, np.float32), "previous": np.full(self.size, np.inf)} if narrow else {}
-        operator = (TwoPrecisions if narrow else FusedFrames)(self.geometry, measured, **rough)
+        scan = functools.partial(scan_for, self.geometry, freedom=self.freedom)
+        rough = {"rough": scan(np.float32), "previous": np.full(self.unknowns, np.inf)} if narrow else {}
+        operator = (TwoPrecisions if narrow else FusedFrames)(scan(np.float64), measured, **rough)
         return Route(operator, operator, None, self.output_shape)
 
     def block(self, index: int, count: int, targets: Array2D) -> tuple[Design, Array2D]:
@@ -59,23 +67,21 @@ class Framed(Design):
 
 
 @jit
-def illumination(geometry: Geometry) -> Array2D:
-    """The light that falls on each pixel: the diagonal, and all, of `AᵀA`."""
-    result = np.zeros((geometry.height, geometry.width))
-    for frame, (top, left) in enumerate(geometry.corners):
-        for i in range(geometry.probes.shape[1]):
-            row, lit = geometry.probes[frame % len(geometry.probes), i], result[top + i, left:]
-            for j in range(row.size):
-                lit[j] += row[j].real ** 2 + row[j].imag ** 2
-    return result
+def _over_light(geometry: Geometry, b: Vector, more: float, least_share: float) -> Vector:
+    light, x, parts = illumination(geometry).reshape(-1), b.copy(), geometry.channels
+    least = least_share * largest_magnitude(light)
+    for i in range(light.size):
+        for c in range(parts):
+            x[parts * i + c] /= max(light[i] + more, least)
+    return x
 
 
 class Frames(Operator):
     scan: Scan
     measured: Measured
 
-    def __init__(self, geometry: Geometry, measured: Measured = NO_DATA, **fields: Any) -> None:
-        super().__init__(scan=scan_for(geometry, np.float64), measured=measured, **fields)
+    def __init__(self, scan: Scan, measured: Measured = NO_DATA, **fields: Any) -> None:
+        super().__init__(scan=scan, measured=measured, **fields)
 
     def forward(self, x: Vector, z: Array2D) -> None:
         sweep(self.scan, self.measured, x, z, Mode.FORWARD)
@@ -85,14 +91,12 @@ class Frames(Operator):
 
     def solve_normal(self, penalty: Penalty, b: Vector, rho: float) -> Vector:
         stencil = stencil_of(penalty, b.size)
-        if rho and largest_magnitude(stencil[1:]):
+        if self.scan.margin or (rho and largest_magnitude(stencil[1:])):
             return np.empty(0)
-        light, x, parts = illumination(self.scan.geometry).reshape(-1), b.copy(), self.scan.geometry.channels
-        least = 1e-12 * largest_magnitude(light)
-        for i in range(light.size):
-            for c in range(parts):
-                x[parts * i + c] /= max(light[i] + rho * stencil[0], least)
-        return x
+        return _over_light(self.scan.geometry, b, rho * stencil[0], 1e-12)
+
+    def precondition_normal(self, penalty: Penalty, b: Vector, rho: float) -> Vector:
+        return _over_light(self.scan.geometry, b, rho * stencil_of(penalty, b.size)[0], 1e-6)
 
 
 class FusedFrames(Frames):
