@@ -4,6 +4,7 @@ plots:
   - reconstructions
   - phases
   - probe
+  - positions
   - digit_strip
   - leaderboard
   - settings

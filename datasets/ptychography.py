@@ -94,7 +94,9 @@ class Dataset(ProblemDataset):
         if self.modes > MOST_MODES:
             raise BadInput(f"ptychography: modes must be at most {MOST_MODES}; got {self.modes}.")
         if self.blind is False:
-            self.refuse_changes(("modes", "refine_positions"), "makes the problem blind, so it cannot go with blind=False")
+            self.refuse_changes(
+                ("modes", "refine_positions"), "makes the problem blind, so it cannot go with blind=False"
+            )
         if self.propagation == "far":
             self.refuse_changes(("focus",), "goes with propagation=near")
         if not self.is_simulated:
@@ -116,7 +118,10 @@ class Dataset(ProblemDataset):
         is_blind = self._is_blind or scan.design.probe.ndim == 3
         scan = scaled(scan.only(spread_order(scan.design.corners))) if is_blind else calibrated(scan, self.calibrate)
         slope = typical_slope(scan) if self.refine_positions else 0.0
-        design, (frames, height, width) = BlindScan.of(scan.design, slope) if is_blind else scan.design, scan.amplitudes.shape
+        design, (frames, height, width) = (
+            BlindScan.of(scan.design, slope) if is_blind else scan.design,
+            scan.amplitudes.shape,
+        )
         return self.pose(
             design,
             Amplitude(scan.amplitudes.reshape(-1)),
@@ -147,7 +152,10 @@ class Dataset(ProblemDataset):
         frames = file.source("data", "frames") if frames is None else frames
         mask = file.source("mask", "mask") if mask is None and file and file.has("mask") else mask
         beamline = Beamline(self.propagation == "near", *(getattr(self, key) for key in LENGTHS), file)
-        name, positions = describe(self.scan if self.frames is None else frames, "frames"), name_of(self.positions, beamline)
+        name, positions = (
+            describe(self.scan if self.frames is None else frames, "frames"),
+            name_of(self.positions, beamline),
+        )
         scan, left_out = well_exposed(read_scan(frames, self.positions, self.probe, self.weights, mask, beamline), name)
         if scan.design.probe.ndim == 3 and self.blind is False:
             raise BadInput("ptychography: a probe with several modes makes the problem blind; leave out blind=False.")

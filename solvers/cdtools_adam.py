@@ -20,7 +20,9 @@ class Solver(ScanLibrary):
     rules = {"batch": COUNT, "step": POSITIVE}
     test_config = {"dataset": {"name": "ptychography"}}
 
-    def epochs(self, frames: Array, mask: Array, image: Array, modes: Array, corners: Array) -> Iterator[tuple[Any, ...]]:
+    def epochs(
+        self, frames: Array, mask: Array, image: Array, modes: Array, corners: Array
+    ) -> Iterator[tuple[Any, ...]]:
         import torch
         from cdtools.datasets import Ptycho2DDataset
         from cdtools.models import FancyPtycho

@@ -41,7 +41,10 @@ class Solver(PeerSolver):
             start, total = x, 0.0
             for frames in np.array_split(np.arange(design.max_blocks), subsets):
                 cost, gradient = f.data_term(y, frames)
-                new, total = penalty.prox(y - subsets * steps * gradient, weights, self.inner + count // 8), total + cost
+                new, total = (
+                    penalty.prox(y - subsets * steps * gradient, weights, self.inner + count // 8),
+                    total + cost,
+                )
                 (y, t), x = look_ahead(new, x, y, min(t, 100 / subsets) if subsets > 1 else t), new
             problem.ledger[0] += 2
             if not total < (1.05 if subsets > 1 else 2) * earlier:

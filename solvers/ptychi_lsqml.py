@@ -15,12 +15,19 @@ class Solver(ScanLibrary):
     """Pty-Chi's least-squares maximum likelihood. It ignores the penalty: judge it on misfit."""
 
     name = "ptychi"
-    needs = (ANY_SCAN, Need("the far field", lambda problem: not vars(problem.design)["spreads"]), ONE_MASK, package("ptychi"))
+    needs = (
+        ANY_SCAN,
+        Need("the far field", lambda problem: not vars(problem.design)["spreads"]),
+        ONE_MASK,
+        package("ptychi"),
+    )
     parameters = {"batch": [16], "step": [1.0], "momentum": [0.0]}
     rules = {"batch": COUNT, "step": POSITIVE, "momentum": NON_NEGATIVE}
     test_config = {"dataset": {"name": "ptychography"}}
 
-    def epochs(self, frames: Array, mask: Array, image: Array, modes: Array, corners: Array) -> Iterator[tuple[Any, ...]]:
+    def epochs(
+        self, frames: Array, mask: Array, image: Array, modes: Array, corners: Array
+    ) -> Iterator[tuple[Any, ...]]:
         from ptychi.api.task import PtychographyTask
 
         # Its FFT is not unitary.

@@ -19,7 +19,7 @@ from benchmark_utils.driver.monitor import Goal
 from benchmark_utils.operators.base import Design
 from benchmark_utils.posing.context import Context
 from benchmark_utils.problem import Problem
-from benchmark_utils.scoring.reference import Reference, find_reference
+from benchmark_utils.scoring.reference import Reference, find_reference, reference_at
 from benchmark_utils.scoring.versions import library_versions
 
 
@@ -62,6 +62,8 @@ def _find(key: tuple[str, str], problem: Problem, truth: Vector | None, seconds:
 def new_reference(problem: Problem, truth: Vector | None, seconds: float) -> Reference:
     """The default solver copes with bad conditioning, and the reference's own methods add the last digits."""
     started, goal = time.monotonic(), Goal(problem.loss.tolerance and problem.loss.tolerance / 100, seconds / 2)
+    if not problem.design.is_linear:
+        return reference_at(problem, run_default(problem, Goal(1e-7, seconds))[1].x)
     guess = run_default(problem, goal)[1].x if problem.is_convex else None
     return find_reference(problem, truth, seconds - (time.monotonic() - started), guess)
 

@@ -1,4 +1,4 @@
-"""A cache line of numbers as one value: 8 in float64, or 16 in float32. They are real, or pairs of parts.
+"""A vector register of numbers as one value. They are real, or pairs of parts.
 
 LLVM vectorises only innermost loops with few arrays. These values stay in registers across any loop.
 Offsets are flat, into contiguous arrays, and are not checked.
@@ -11,15 +11,17 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import cgutils, config, types
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.compiler.jit import jit
 
-LINE = 64
+# In bytes. NEON's registers are half as wide as AVX2's, but twice as many, so they serve in pairs.
+REGISTER = 64 if "+avx512f" in (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES) else 32
 # How many float32, float64 and complex128 numbers a register holds.
-SINGLES, DOUBLES, COMPLEXES = LINE // 4, LINE // 8, LINE // 16
+SINGLES, DOUBLES, COMPLEXES = REGISTER // 4, REGISTER // 8, REGISTER // 16
 _FLAGS = {"flags": ("contract",)}
 _INDEX = ir.IntType(32)
 
@@ -27,7 +29,7 @@ _INDEX = ir.IntType(32)
 class Lanes(types.Type):
     def __init__(self, dtype: Any, parts: int = 1) -> None:
         self.dtype, self.parts = getattr(dtype, "underlying_float", dtype), parts
-        self.count = 8 * LINE // self.dtype.bitwidth
+        self.count = 8 * REGISTER // self.dtype.bitwidth
         super().__init__(f"Lanes({self.dtype}, {parts})")
 
     @property
@@ -191,20 +193,30 @@ def store_first(_: Any, array: Any, offset: Any, count: Any, value: Any) -> Any:
     return _emit(types.none, (array, types.intp, types.intp, value), build)
 
 
+def _source_lane(lane: int, side: int, bit: int, group: int, count: int) -> int:
+    """Of two rows end to end. Within a `group` of lanes they are riffled, and beyond it they exchange blocks."""
+    if bit < group:
+        return lane // group * group + (side * group + lane % group) // 2 + count * (lane % 2)
+    return (lane & ~bit) + side * bit + count * bool(lane & bit)
+
+
 @intrinsic
 def transpose(_: Any, source: Any, start: Any, rows: Any, target: Any, offset: Any, places: Any) -> Any:
     """Transpose a square of lanes. Its rows are read at `start + rows[i]`, and written at `offset + places[i]`."""
     kind = Lanes(source.dtype)
-    count, half = kind.count, kind.count // 2
+    count, group = kind.count, 128 // source.dtype.bitwidth
+
+    bits = [2**k for k in range(count.bit_length() - 1)]
 
     def build(b: Any, source: Any, start: Any, rows: Any, target: Any, offset: Any, places: Any) -> None:
         def shifted(origin: Any, table: Any, i: int) -> Any:
             return b.add(origin, b.load(cgutils.gep(b, table, i)))
 
         square = [_read(b, source, shifted(start, rows, i), kind) for i in range(count)]
-        riffles = [[first + i + side for i in range(half) for side in (0, count)] for first in (0, half)]
-        for _ in range(count.bit_length() - 1):
-            square = [_pick(b, square[i], square[i + half], riffle) for i in range(half) for riffle in riffles]
+        # Each stage pairs the rows that differ in one bit. Shuffles within 128 bits are the cheapest, so those come first.
+        for bit in [*reversed(bits[: group.bit_length() - 1]), *bits[group.bit_length() - 1 :]]:
+            picks = [[_source_lane(lane, side, bit, group, count) for lane in range(count)] for side in (0, 1)]
+            square = [_pick(b, square[i & ~bit], square[i | bit], picks[bool(i & bit)]) for i in range(count)]
         for i, row in enumerate(square):
             _write(b, target, shifted(offset, places, i), row)
 
@@ -314,15 +326,15 @@ _define(operator.truediv, "fdiv")
 
 @jit
 def aligned(memory: Array) -> Array:
-    """All but `LINE` bytes of a flat array, starting on a cache line."""
-    spare = LINE // memory.itemsize
+    """All but `REGISTER` bytes of a flat array, starting at a multiple of them."""
+    spare = REGISTER // memory.itemsize
     start = -np.int64(memory.ctypes.data // memory.itemsize) % spare
     return memory[start : start + memory.size - spare]
 
 
 def aligned_empty(shape: tuple[int, ...], dtype: Any, allocate: Any = np.empty) -> Array:
     # Unlike Numba, NumPy asks for huge pages, which makes large arrays much cheaper to fill.
-    memory = allocate(math.prod(shape) * np.dtype(dtype).itemsize + LINE, np.uint8)
+    memory = allocate(math.prod(shape) * np.dtype(dtype).itemsize + REGISTER, np.uint8)
     return aligned(memory).view(dtype).reshape(shape)
 
 
@@ -333,8 +345,8 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
 def aligned_together(shapes: list[tuple[int, ...]], dtype: Any) -> list[Array]:
     """Empty arrays from one allocation, which is the sooner large enough for huge pages."""
     sizes, arrays, start = [math.prod(shape) for shape in shapes], [], 0
-    memory = aligned_empty((sum(sizes) + LINE * len(sizes),), dtype)
+    memory = aligned_empty((sum(sizes) + REGISTER * len(sizes),), dtype)
     for shape, size in zip(shapes, sizes, strict=True):
         arrays.append(memory[start : start + size].reshape(shape))
-        start += (size // LINE + 1) * LINE
+        start += (size // REGISTER + 1) * REGISTER
     return arrays

@@ -30,7 +30,9 @@ def read_masks(weights: Any, mask: Any, counts: Array, name: str) -> Array:
         if is_good.any():
             check_weights(is_good, label, *shapes)
         is_good = is_good.reshape(-1, *shapes[0]) if is_good.any() else np.zeros_like(masks, bool)
-        _refuse_inverted(counts, is_good, label, "a mask is zero for a good pixel. If 1 means good, give it as weights.")
+        _refuse_inverted(
+            counts, is_good, label, "a mask is zero for a good pixel. If 1 means good, give it as weights."
+        )
         masks = masks * is_good
     return masks
 

@@ -31,7 +31,9 @@ def read_design(source: Any, beamline: Beamline, probe: Array, count: int, frame
     """For `count` frames, at the positions in `source` or else in the beamline's file."""
     name, shape = name_of(source, beamline), probe.shape[-2:]
     spreads, spacings, to_pixels = beamline.optics(shape, is_needed=source is None)
-    positions = beamline.file.translations() @ to_pixels if source is None else last_axes(read_array(source, name).values, 2)
+    positions = (
+        beamline.file.translations() @ to_pixels if source is None else last_axes(read_array(source, name).values, 2)
+    )
     if positions.shape != (count, 2):
         found = f"{len(positions)} translations" if source is None else f"shape {positions.shape}"
         raise BadInput(f"{name} has {found}; the {count} frames of {frames} need ({count}, 2) positions.")

@@ -21,7 +21,12 @@ from benchmark_utils.operators.scan.recorded import Recorded
 
 
 def read_scan(
-    frames: Any, positions: Any, probe: Any, weights: Any, mask: Any = None, beamline: Beamline = Beamline()  # noqa: B008
+    frames: Any,
+    positions: Any,
+    probe: Any,
+    weights: Any,
+    mask: Any = None,
+    beamline: Beamline = Beamline(),  # noqa: B008
 ) -> Recorded:
     """With no probe, a small disc stands in for one."""
     name, may_have_gaps = describe(frames, "frames"), weights is not None or mask is not None

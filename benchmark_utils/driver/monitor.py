@@ -92,7 +92,10 @@ class _ByIterates(_Monitor):
 def _distance(a: Array, b: Array) -> float:
     """A slice at a time, since they may be gigabytes."""
     return math.hypot(
-        *(norm(np.subtract(*pair, dtype=float).ravel()) for pair in zip(*np.broadcast_arrays(*np.atleast_2d(a, b)), strict=True))
+        *(
+            norm(np.subtract(*pair, dtype=float).ravel())
+            for pair in zip(*np.broadcast_arrays(*np.atleast_2d(a, b)), strict=True)
+        )
     )
 
 

@@ -14,7 +14,7 @@ from benchmark_utils.compiler.addresses import call_at, entry_point, holds_entry
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.compiler.jit import jit, kernel
 from benchmark_utils.compiler.lanes import (
-    LINE,
+    REGISTER,
     aligned_empty,
     aligned_zeros,
     conjugate,
@@ -60,7 +60,7 @@ class Plane(NamedTuple):
 
 
 def plane_for(shape: tuple[int, ...], dtype: Any) -> Plane:
-    (height, width), row = shape, 2 * LINE // np.dtype(dtype).itemsize
+    (height, width), row = shape, 2 * REGISTER // np.dtype(dtype).itemsize
     down = plan_for(height, dtype)
     along = down if width == height else plan_for(width, dtype)
     parts = count_parts(16.0 * height * width / row, min(height, width) // row)
@@ -220,7 +220,7 @@ def solve_image(plane: Plane, source: Array, target: Array, normal: Spectra) -> 
 
 def spectrum_shape(plane: Plane, parts: int = 2) -> tuple[int, int, int, int]:
     """Bands of frequencies down, shuffled ones along, real and imaginary parts, and the frequencies of a band."""
-    lanes = LINE // plane.strips.itemsize
+    lanes = REGISTER // plane.strips.itemsize
     return len(plane.down.roots) // 2 // lanes + 1, len(plane.along.roots), parts, lanes
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from benchmark_utils.compiler.addresses import call_at, entry_point, holds_entry
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.compiler.jit import inlined, jit, kernel
-from benchmark_utils.compiler.lanes import LINE, lanes_of, load_pair, over_i, pair, same, store_pair, transpose
+from benchmark_utils.compiler.lanes import REGISTER, lanes_of, load_pair, over_i, pair, same, store_pair, transpose
 
 # A panel of this many positions stays in the first-level cache.
 _NEAR = 256
@@ -35,7 +35,7 @@ class Plan(NamedTuple):
 
 def plan_for(n: int, dtype: Any) -> Plan:
     radices, roots, order = _factorise(n)
-    row = 2 * LINE // np.dtype(dtype).itemsize
+    row = 2 * REGISTER // np.dtype(dtype).itemsize
     natural = np.arange(0, -(-n // row) * row * row, row)
     roots = roots.astype(dtype)
     entry = entry_point(_stage, dtype, lambda: (roots, roots[0], roots[0], 0, 0, 0, 0, False))

@@ -10,13 +10,13 @@ import numpy as np
 
 from benchmark_utils.compiler.arrays import Array, Array2D, Vector
 from benchmark_utils.compiler.jit import jit, kernel
-from benchmark_utils.compiler.lanes import load, same, store
+from benchmark_utils.compiler.lanes import DOUBLES, load, same, store
 from benchmark_utils.compiler.threads import count_parts, share, spread
 from benchmark_utils.linalg.cholesky import inverse_factor, solve_with
 from benchmark_utils.linalg.vectors import assign, fill, scaled
 
 # Positions filtered at a time: four registers.
-_RUN = 32
+_RUN = 4 * DOUBLES
 
 
 class Shape(NamedTuple):
@@ -73,14 +73,15 @@ def _slide(part: int, parts: int, weights: Array2D, source: Array2D, target: Arr
                 at = d * stride + t
                 for k in range(d, weights.shape[1], channels):
                     a, b = same(source, weights[i, np.uintp(k)]), same(source, weights[j, np.uintp(k)])
-                    p, q, r, s = load(source, at), load(source, at + 8), load(source, at + 16), load(source, at + 24)
+                    p, q = load(source, at), load(source, at + DOUBLES)
+                    r, s = load(source, at + 2 * DOUBLES), load(source, at + 3 * DOUBLES)
                     a0, a1, a2, a3 = a0 + a * p, a1 + a * q, a2 + a * r, a3 + a * s
                     b0, b1, b2, b3, at = b0 + b * p, b1 + b * q, b2 + b * r, b3 + b * s, at + 1
             for row, (p, q, r, s) in ((i, (a0, a1, a2, a3)), (j, (b0, b1, b2, b3))):
                 store(target[row], t, p)
-                store(target[row], t + 8, q)
-                store(target[row], t + 16, r)
-                store(target[row], t + 24, s)
+                store(target[row], t + DOUBLES, q)
+                store(target[row], t + 2 * DOUBLES, r)
+                store(target[row], t + 3 * DOUBLES, s)
 
 
 @jit

@@ -41,16 +41,17 @@ def steps_at(problem: Problem, x: Vector, subsets: int = 1, caution: float = 1.0
 
 
 @jit
-def advance(f: Model, part: Model, steps: Steps, x: Vector, y: Vector, t: float, age: int) -> tuple[float, Vector, Vector, float]:
-    """One step from `y` on a `part` of the data term. Return its cost there, and the next `x`, `y` and `t`.
-
-    The prox may take more sweeps as the run's `age` grows, or the momentum would pile up its errors.
-    """
+def advance(
+    f: Model, part: Model, steps: Steps, x: Vector, y: Vector, t: float, sweeps: int
+) -> tuple[float, Vector, Vector, float]:
+    """One step from `y` on a `part` of the data term. Return its cost there, and the next `x`, `y` and `t`."""
     (cost, new), size = part.data_term(y), steps.grid.pixels * len(steps.grid.channels)
     for i in range(new.size):
         new[i] = y[i] - steps.each[i] * new[i]
-    accuracy = Accuracy(y[:size], 0.2, min(10 + age // 4, 400))
-    assign(new[:size], tv_prox(steps.grid, new[:size], steps.longest * f.reg, -np.inf, steps.mobility, accuracy, f.dual))
+    accuracy = Accuracy(y[:size], 0.2, sweeps)
+    assign(
+        new[:size], tv_prox(steps.grid, new[:size], steps.longest * f.reg, -np.inf, steps.mobility, accuracy, f.dual)
+    )
     y, t = look_ahead(new, x, y, t)
     return cost, new, y, t
 
@@ -62,7 +63,8 @@ def preconditioned(problem: Problem, f: Model, x: Vector) -> Iterator[Vector]:
         if count == due:
             steps = steps_at(problem, x, caution=caution)
             due = -1 if problem.design.is_linear else count + min(1 + count // 2, 25)
-        cost, new, y, t = advance(f, f, steps, x, y, t, count)
+        # The prox must grow more exact, or the momentum would pile up its errors.
+        cost, new, y, t = advance(f, f, steps, x, y, t, min(10 + count // 4, 400))
         count += 1
         if cost < least:
             least, safe = cost, x

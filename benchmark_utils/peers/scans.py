@@ -32,7 +32,9 @@ class ScanLibrary(PeerSolver):
 
     ignores_penalty = is_judged_by_iterates = True
 
-    def epochs(self, frames: Array, mask: Array, image: Array, modes: Array, corners: Array) -> Iterator[tuple[Any, ...]]:
+    def epochs(
+        self, frames: Array, mask: Array, image: Array, modes: Array, corners: Array
+    ) -> Iterator[tuple[Any, ...]]:
         """Yield the image, the modes and the corners after each pass over the frames."""
         raise NotImplementedError
 

@@ -10,9 +10,11 @@ from benchmark_utils.axes import SPACE, Axis
 from benchmark_utils.compiler import pages
 from benchmark_utils.compiler.arrays import Array, Vector
 from benchmark_utils.compiler.jit import jit, kernel
-from benchmark_utils.compiler.lanes import SINGLES
 from benchmark_utils.linalg.moduli import inner_products
 from benchmark_utils.linalg.vectors import add_to, assign, fill
+
+# The numbers in the widest register of any processor, since a grid may be sent to another machine.
+PADDING = 16
 
 
 class Grid(NamedTuple):
@@ -40,7 +42,7 @@ def make_grid(shape: tuple[int, ...], size: int, axes: Sequence[Axis] | None, is
     linked = [i for i, axis in enumerate(axes) if axis.kind != "channel"][::-1]
     shape, linked = shape[: linked[0] + 1], [i for i in linked if shape[i] > 1] or linked[:1]
     pixels, finest = math.prod(shape), min(axes[i].spacing for i in linked)
-    links = np.zeros((len(linked), -(-pixels // SINGLES) * SINGLES), np.uint8)
+    links = np.zeros((len(linked), -(-pixels // PADDING) * PADDING), np.uint8)
     for row, i in zip(links, linked, strict=True):
         row[:pixels].reshape(shape).swapaxes(0, i)[:-1] = 1
     sizes, strides = tuple(int(shape[i]) for i in linked), tuple(int(math.prod(shape[i + 1 :])) for i in linked)

@@ -13,7 +13,6 @@ from benchmark_utils.compiler import pages
 from benchmark_utils.compiler.arrays import Array, Array2D, Vector
 from benchmark_utils.compiler.jit import inlined, jit, kernel
 from benchmark_utils.compiler.lanes import (
-    SINGLES,
     across,
     aligned,
     aligned_together,
@@ -29,7 +28,7 @@ from benchmark_utils.compiler.lanes import (
 from benchmark_utils.compiler.threads import count_parts, share, spread
 from benchmark_utils.linalg.vectors import EPSILON, assign, at_least, fill, largest_magnitude, sum_of_rows
 from benchmark_utils.penalties.base import Accuracy
-from benchmark_utils.penalties.grid import Grid
+from benchmark_utils.penalties.grid import PADDING, Grid
 
 _TILE = 1024
 # The share of the strong convexity that shrinks the steps; the method allows up to 1.
@@ -54,7 +53,7 @@ class State(NamedTuple):
 
 @jit
 def _margin(grid: Grid) -> int:
-    return -(-grid.strides[-1] // SINGLES) * SINGLES
+    return -(-grid.strides[-1] // PADDING) * PADDING
 
 
 def dual_size(grid: Grid) -> int:
@@ -149,8 +148,8 @@ def _descend(s: State, lo: int, hi: int, share_of_way: float, momentum: float) -
 @kernel
 def _stretch(s: State, part: int, parts: int) -> tuple[int, int]:
     """The pixels that fall to one thread, in whole registers."""
-    lo, hi = share(s.grid.links.shape[1] // SINGLES, part, parts)
-    return lo * SINGLES, hi * SINGLES
+    lo, hi = share(s.grid.links.shape[1] // PADDING, part, parts)
+    return lo * PADDING, hi * PADDING
 
 
 @kernel

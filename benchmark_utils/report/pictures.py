@@ -11,8 +11,8 @@ from benchmark_utils.adapter.names import as_typed
 
 # In pixels.
 _SHOWN_SIDE, _LARGEST_SIDE, _GAP = 300, 512, 6
-# A pale blue, which no voxel has.
-_BETWEEN_VIEWS = (0.8, 0.87, 0.97)
+# A pale blue, which no grey pixel has.
+NO_DATA = (0.8, 0.87, 0.97)
 
 
 def levels(x: np.ndarray, low: float, high: float) -> np.ndarray:
@@ -58,7 +58,7 @@ def three_views(views: list[np.ndarray], spacings: list[float]) -> np.ndarray:
     """The view along a volume's first axis, with that along the second below it and the third beside it."""
     front, below, beside = views
     deep, down, across = _to_scale((len(below), *front.shape), spacings)
-    card = np.full((down.size + _GAP + deep.size, across.size + _GAP + deep.size, 3), _BETWEEN_VIEWS)
+    card = np.full((down.size + _GAP + deep.size, across.size + _GAP + deep.size, 3), NO_DATA)
     card[: down.size, : across.size] = front[down[:, None], across, None]
     card[-deep.size :, : across.size] = below[deep[:, None], across, None]
     card[: down.size, -deep.size :] = beside[deep, down[:, None], None]

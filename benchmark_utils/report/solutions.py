@@ -1,5 +1,6 @@
 """Showing what the solvers found: images as images, volumes as projections, and signals as curves."""
 
+import functools
 import math
 from typing import Any
 
@@ -13,6 +14,7 @@ from benchmark_utils.report.pictures import levels, picture, projections, thinne
 from benchmark_utils.report.plot import PlotData, ReportPlot, dashed_trace, solver_trace, titled
 from benchmark_utils.report.races import Race
 from benchmark_utils.report.results import last
+from benchmark_utils.report.scans import in_the_dark, lit_part, lit_pixels, with_bar
 from benchmark_utils.report.style import write_list
 
 _MOST_POINTS = 4096
@@ -20,6 +22,8 @@ _MOST_POINTS = 4096
 _INVISIBLE = 0.02
 _VIEWS = "along the first axis, with the view along the second below and the third beside it. "
 _PROJECTED = f"Seen {_VIEWS}Each line of sight shows the voxel that differs most from the background. "
+_UNLIT = "Hardly any light fell on what is blue. "
+_ALIGNED = "The frames cannot tell a shift, a phase ramp or a factor, so those are matched to the first panel. "
 _ONCE = "Solutions that look the same are shown once."
 
 
@@ -129,13 +133,14 @@ class SolutionPlot(ReportPlot):
             return {}
         record, is_photograph = entries[0].record, race.layout == "colour image" and not race.is_complex
         # Of a photograph's millions of pixels, only those that are shown are worth copying.
-        kept = thinned if is_photograph else np.asarray
+        kept: Any = thinned if is_photograph else functools.partial(lit_part, record) if "lit" in record else np.asarray
         like = np.nan_to_num(kept(record.get("truth", record["x"])))
         heading = self.heading.format(part="amplitude" if race.is_complex else race.layout)
         if is_fluorescence(record, like):
             cards, note = _fluorescence_cards(entries)
             return titled(heading, race, note + _ONCE) | {"data": cards, "ncols": 4}
-        low, high = colour_scale(record) if is_photograph else scale_of(self.part(like, like), race)
+        counted = lit_pixels(record) if "lit" in record else ...
+        low, high = colour_scale(record) if is_photograph else scale_of(self.part(like, like)[counted], race)
         found = {entry: np.nan_to_num(self.part(kept(entry.record["x"]), like)) for entry in entries}
         groups = alike(found, high - low or abs(high), race.layout)
         if race.layout == "signal":
@@ -150,7 +155,11 @@ class SolutionPlot(ReportPlot):
         cards, spacings, is_volume = [], spacings_of(record), race.layout == "volume"
         for label, x in (_given(record) | {_caption(group): group[0].record["x"] for group in groups}).items():
             shown = levels(self.part(kept(x), like), low, high)
-            image = projections(shown, np.nan_to_num(x), spacings) if is_volume else picture(shown, spacings)
+            if is_volume:
+                image, remark = projections(shown, np.nan_to_num(x), spacings), _PROJECTED
+            else:
+                image, remark = with_bar(in_the_dark(shown, record) if "lit" in record else shown, record)
             cards.append({"image": image, "label": label})
-        note = f"Black is {low:.3g}, and white {high:.3g}. {_PROJECTED if is_volume else ''}{_ONCE}"
+        remark += _UNLIT * ("lit" in record) + _ALIGNED * ("given_positions" in record and len(cards) > 1)
+        note = f"Black is {low:.3g}, and white {high:.3g}. {remark}{_ONCE}"
         return titled(heading, race, note) | {"data": cards, "ncols": 4}

@@ -13,6 +13,7 @@ from benchmark_utils.methods.newton_system import solve_hessian
 from benchmark_utils.model import ROUNDING, Model
 from benchmark_utils.problem import Problem
 from benchmark_utils.scoring.optimality import Optimality
+from benchmark_utils.scoring.stationarity import Stationarity
 from benchmark_utils.spectrum import extreme_eigenvalues, hessian_bounds
 
 LEAST_SECONDS = 60.0
@@ -56,6 +57,13 @@ def find_reference(problem: Problem, truth: Vector | None, seconds: float, guess
     stationarity, is_optimal = optimality(x, TRUSTED_STATIONARITY, 1000, 1000)
     is_trusted = is_optimal or optimality.stationarity.starts_optimal
     return Reference(x, stationarity, f.dual, _conditioning(problem, f, x) if has_bounds else None, is_trusted)
+
+
+def reference_at(problem: Problem, x: Vector) -> Reference:
+    """Where no general method would get further. A blind scan creeps on along directions that hardly change `f`."""
+    f = problem.prepare()
+    stationarity = Stationarity(problem, f)(x)
+    return Reference(x, stationarity, f.dual, None, stationarity**2 <= TRUSTED_STATIONARITY)
 
 
 def _accelerate(f: Model, x: Vector, continue_until: float = 0.0) -> Iterator[Vector]:

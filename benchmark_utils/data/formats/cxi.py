@@ -60,7 +60,9 @@ class CxiFile:
     def distance(self) -> float:
         if self.has("distance") or not self.has("corner_position"):
             return self._number("distance", "distance", 1e-6, 100)
-        return abs(self._in_si_units("corner_position", "distance").flat[-1]) or self._number("distance", "distance", 0, 0)
+        return abs(self._in_si_units("corner_position", "distance").flat[-1]) or self._number(
+            "distance", "distance", 0, 0
+        )
 
     def basis(self, pixel: float | None) -> Array:
         """The detector's steps from one row to the next, and from one column, in metres. `pixel` overrides their length."""
@@ -77,7 +79,9 @@ class CxiFile:
         lengths = np.linalg.norm(values, axis=1)
         if lengths.max() > 1e-2:
             # They are only directions.
-            lengths = np.array([pixel or self._number(f"{axis}_pixel_size", "detector_pixel", 1e-8, 1e-2) for axis in "yx"])
+            lengths = np.array(
+                [pixel or self._number(f"{axis}_pixel_size", "detector_pixel", 1e-8, 1e-2) for axis in "yx"]
+            )
         return values / np.linalg.norm(values, axis=1, keepdims=True) * (pixel or lengths[:, None])
 
     def _in_si_units(self, part: str, parameter: str) -> Array:

@@ -71,14 +71,18 @@ class BlindScan(Ptychography):
 
     def solution(self, x: Vector) -> dict[str, Array]:
         image, modes, places = self.parts(x)
-        return {"x": image, "probe": orthogonal(modes) if len(modes) > 1 else modes[0], "positions": places + self.origin}
+        return {
+            "x": image,
+            "probe": orthogonal(modes) if len(modes) > 1 else modes[0],
+            "positions": places + self.origin,
+        }
 
     def comparable(self, x: Vector, other: Vector) -> tuple[Vector, Vector]:
         image, wanted = (Ptychography.parts(self, each)[0] for each in (x, other))
         return super().comparable(as_vector(aligned(image, wanted, self.lit())), other)
 
     def for_report(self) -> dict[str, Any]:
-        return super().for_report() | {"is_blind": True, "given_positions": self.places + self.origin}
+        return super().for_report() | {"given_positions": self.places + self.origin}
 
     def curvatures(self, x: Vector, subsets: int = 1) -> Vector:
         (image, modes, _), geometry = self.parts(x), self.geometry

@@ -16,7 +16,7 @@ from benchmark_utils.compiler.arrays import Array, Array2D, Vector
 from benchmark_utils.compiler.jit import jit, kernel
 from benchmark_utils.compiler.lanes import (
     DOUBLES,
-    LINE,
+    REGISTER,
     across,
     aligned,
     aligned_zeros,
@@ -111,7 +111,7 @@ NO_DATA = Measured(np.empty(0, np.float32), np.empty(0), np.empty(0), 0.0, False
 def scan_for(geometry: Geometry, dtype: Any, freedom: Freedom = Freedom()) -> Scan:  # noqa: B008
     probes, corners = np.require(geometry.probes, complex, ["C", "W"]), np.array(geometry.corners, float, order="C")
     geometry, (rows, columns) = geometry._replace(probes=probes, corners=corners), probes.shape[1:]
-    lanes, modes = LINE // np.dtype(dtype).itemsize, geometry.modes
+    lanes, modes = REGISTER // np.dtype(dtype).itemsize, geometry.modes
     (down, down_transfer), (along, along_transfer) = map(_leg, (rows, columns), geometry.transfer, [dtype] * 2)
     strips = aligned_zeros((len(probes), count := -(-rows // lanes), columns, 2, lanes), dtype)
     lay_out(probes, 1.0, strips)
@@ -132,7 +132,9 @@ def scan_for(geometry: Geometry, dtype: Any, freedom: Freedom = Freedom()) -> Sc
         np.zeros((parts, 2, 16, TAPS), dtype),
     )
     flat = NO_DATA.weights
-    return scan._replace(entry=entry_point(_pass, dtype, lambda: (scan, NO_DATA, flat, flat[None], Mode.COST, flat, flat)))
+    return scan._replace(
+        entry=entry_point(_pass, dtype, lambda: (scan, NO_DATA, flat, flat[None], Mode.COST, flat, flat))
+    )
 
 
 def _leg(side: int, transfer: Array, dtype: Any) -> tuple[Plan, Array]:
@@ -253,7 +255,15 @@ def _compare(scan: Scan, panels: Array, measured: Measured, start: int, count: i
 
 @kernel
 def _frame(
-    part: int, frame: int, scan: Scan, measured: Measured, field: Array, sums: Array, corner: int, z: Array2D, mode: Mode
+    part: int,
+    frame: int,
+    scan: Scan,
+    measured: Measured,
+    field: Array,
+    sums: Array,
+    corner: int,
+    z: Array2D,
+    mode: Mode,
 ) -> float:
     """From the window at `corner` of `field` to its cost, and to its gradient at the same place of `sums`."""
     modes, count, lanes, width = scan.geometry.modes, scan.probes.shape[1], lanes_of(field), len(scan.along.roots)
@@ -293,7 +303,10 @@ def _frames(
     part: int, parts: int, scan: Scan, measured: Measured, fields: Array, z: Array2D, mode: Mode, costs: Vector
 ) -> None:
     field, sums, work, line = fields[parts], fields[part], scan.work[part], scan.work[part, -1]
-    (window, slopes), (down, along) = (scan.windows[part, 0], scan.windows[part, 1]), (scan.taps[part, 0], scan.taps[part, 1])
+    (window, slopes), (down, along) = (
+        (scan.windows[part, 0], scan.windows[part, 1]),
+        (scan.taps[part, 0], scan.taps[part, 1]),
+    )
     size = rows, columns = len(scan.down.roots), len(scan.along.roots)
     lanes, stride, cost = lanes_of(fields), fields.shape[3], 0.0
     # Nothing else clears the padding, where an earlier pass may have left NaN.

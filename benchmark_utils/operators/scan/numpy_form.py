@@ -67,7 +67,10 @@ class NumpyScan:
     def _filtered(self, windows: Array, down: Array, along: Array) -> Array:
         """A window is filtered as one row of real numbers, by BLAS. That is faster than any sum over its axes."""
         (count, height, width), axpy = windows.shape, get_blas_funcs("axpy", dtype=down.dtype)
-        result, line = np.zeros((count, height - TAPS + 1, width), self.kind), np.empty((height - TAPS + 1) * 2 * width, down.dtype)
+        result, line = (
+            np.zeros((count, height - TAPS + 1, width), self.kind),
+            np.empty((height - TAPS + 1) * 2 * width, down.dtype),
+        )
         rows = (each.reshape(count, -1).view(down.dtype) for each in (windows, result))
         for window, out, first, second in zip(*rows, down.tolist(), along.tolist(), strict=True):
             np.multiply(window[: line.size], first[0], out=line)

@@ -67,7 +67,11 @@ def with_modes(probe: Array, count: int, share: float = 0.04) -> Array:
     modes = list(probe.reshape(-1, *probe.shape[-2:]))
     power = power_of(np.array(modes))
     rows, columns = np.indices(power.shape) - np.reshape(scipy.ndimage.center_of_mass(power), (2, 1, 1))
-    factors = ((rows + 1j * columns) ** (order - k) * (rows - 1j * columns) ** k for order in range(1, count) for k in range(order + 1))
+    factors = (
+        (rows + 1j * columns) ** (order - k) * (rows - 1j * columns) ** k
+        for order in range(1, count)
+        for k in range(order + 1)
+    )
     while len(modes) < count:
         new = modes[0] * next(factors)
         for mode in modes:

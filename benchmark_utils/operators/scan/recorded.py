@@ -36,7 +36,10 @@ class Recorded(NamedTuple):
         """Of the intensities. A pixel that was never measured gets that of the nearest which was."""
         from scipy.ndimage import distance_transform_edt
 
-        total, shares = np.einsum("jkl,jkl->kl", self.amplitudes, self.amplitudes, dtype=float), (self.masks() > 0).mean(axis=0)
+        total, shares = (
+            np.einsum("jkl,jkl->kl", self.amplitudes, self.amplitudes, dtype=float),
+            (self.masks() > 0).mean(axis=0),
+        )
         nearest = distance_transform_edt(shares == 0, return_distances=False, return_indices=True)
         return total[*nearest] / (len(self.amplitudes) * shares[*nearest])
 

@@ -8,23 +8,27 @@ from benchmark_utils.compiler import pages
 from benchmark_utils.compiler.addresses import call_at
 from benchmark_utils.compiler.arrays import Array, Array2D, Vector
 from benchmark_utils.compiler.jit import jit
-from benchmark_utils.linalg.vectors import add_to, dot, fill, total
+from benchmark_utils.linalg.vectors import add_to, assign, dot, fill, total
 from benchmark_utils.operators.scan.frames import REACH, Measured, Mode, Scan, collect, extent, lay_out
 
 
 @jit
 def _extend(scan: Scan, inner: Vector, outer: Vector, back: bool) -> None:
     """Repeat the object's edge into its margins, or add those `back` to it."""
-    height, width, margin = scan.geometry.height, scan.geometry.width, scan.margin
-    image, wider = inner.view(np.complex128).reshape(height, width), outer.view(np.complex128).reshape(extent(scan))
-    for i in range(len(wider)):
-        row, wide = image[min(max(i - margin, 0), height - 1)], wider[i]
-        for j in range(wide.size):
-            k = min(max(j - margin, 0), width - 1)
-            if back:
-                row[k] += wide[j]
-            else:
-                wide[j] = row[k]
+    height, width, margin = scan.geometry.height, 2 * scan.geometry.width, scan.margin
+    for i, wide in enumerate(outer.reshape(height + 2 * margin, -1)):
+        row, start = inner[min(max(i - margin, 0), height - 1) * width :][:width], 2 * margin
+        middle = outer[i * wide.size + start :][:width]
+        if back:
+            add_to(row, 1.0, middle)
+        else:
+            assign(middle, row)
+        for j in range(start):
+            for outside, edge in ((j, j % 2), (start + width + j, width - 2 + j % 2)):
+                if back:
+                    row[edge] += wide[outside]
+                else:
+                    wide[outside] = row[edge]
 
 
 @jit

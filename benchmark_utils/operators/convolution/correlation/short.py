@@ -1,13 +1,15 @@
 """Correlations by Toom and Cook's method. Best for few taps and many channels.
 
-A piece of a row, and the eight inputs that it meets, become eight numbers each. Their eight products hold
-every lag, so one instruction does the work of two or three.
+A piece of a row, and the inputs that it meets, become a register of numbers each. Their products hold
+every lag, so one instruction does the work of up to two or three.
 """
+
+from typing import Any
 
 import numpy as np
 
 from benchmark_utils.compiler.arrays import Array, Array2D, Vector
-from benchmark_utils.compiler.jit import jit, kernel
+from benchmark_utils.compiler.jit import inlined, jit, kernel
 from benchmark_utils.compiler.lanes import DOUBLES, across, load, same, store
 from benchmark_utils.compiler.threads import share, spread
 from benchmark_utils.linalg.lagged import add_products_by_lane
@@ -15,25 +17,31 @@ from benchmark_utils.linalg.vectors import fill
 
 from .rows import Data, added_up, read_inputs, read_row, room_for_sums, zeros
 
-MOST_TAPS = 6
+MOST_TAPS = 3 * DOUBLES // 4
 # Pieces transformed at a time, and rows.
 _PIECES, _HEIGHT = 63, 16
 
 
 def _powers(count: int) -> Array2D:
-    """Each term of a polynomial at eight points. Spread evenly on a half circle, they lose less than a digit."""
+    """Each term of a polynomial at a point for each lane. Spread evenly on a half circle, they lose less than a digit."""
     angles, exponents = np.pi * (np.arange(DOUBLES) + 0.5) / DOUBLES, np.arange(count)[:, None]
     return np.cos(angles) ** (count - 1 - exponents) * np.sin(angles) ** exponents
 
 
+@inlined
+def _four_rows(matrix: Array2D, first: int) -> tuple[Any, ...]:
+    return load(matrix[first], 0), load(matrix[first + 1], 0), load(matrix[first + 2], 0), load(matrix[first + 3], 0)
+
+
 @kernel
 def _transform(matrix: Array2D, values: Vector, hop: int, out: Vector) -> None:
-    a, b, c, d = load(matrix, 0), load(matrix, 8), load(matrix, 16), load(matrix, 24)
-    e, f, g, h = load(matrix, 32), load(matrix, 40), load(matrix, 48), load(matrix, 56)
+    a, b, c, d = _four_rows(matrix, 0)
+    e, f, g, h = _four_rows(matrix, DOUBLES - 4)
     for piece in range(_PIECES):
         at, total = piece * hop, same(out, 0.0)
-        for row in (a, b, c, d, e, f, g, h):
-            at, total = at + 1, total + row * same(out, values[np.uintp(at)])
+        for k, row in enumerate((a, b, c, d, e, f, g, h)):
+            if k < DOUBLES:
+                total = total + row * same(out, values[np.uintp(at + k)])
         store(out, piece * DOUBLES, total)
 
 
