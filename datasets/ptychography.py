@@ -88,7 +88,7 @@ class Dataset(ProblemDataset):
     @property
     def omitted(self) -> tuple[str, ...]:  # type: ignore[override]
         always = "scan", "mask", "weights", "truth", "blind", "modes", "refine_positions", "propagation", "stage_error"
-        return *always, *LENGTHS, *FILES, *(() if self.is_simulated else SIMULATION)
+        return *always, *("calibrate",) * self._is_blind, *LENGTHS, *FILES, *(() if self.is_simulated else SIMULATION)
 
     def check(self) -> None:
         if self.modes > MOST_MODES:
@@ -144,14 +144,14 @@ class Dataset(ProblemDataset):
         beamline = Beamline(True, spreads[0], 1.0, 1.0) if spreads else Beamline()
         scan = read_scan(frames, positions, probe, self.weights, self.mask, beamline)
         scan = scan._replace(design=dataclasses.replace(scan.design, spacings=()))
-        return Found(with_probe_from_frames(scan) if self._is_blind else scan, truth, "a simulated scan")
+        return Found(with_probe_from_frames(scan, self.modes) if self._is_blind else scan, truth, "a simulated scan")
 
     @functools.cached_property
     def _recorded(self) -> Found:
         file, frames, mask = self._file(), self.frames, self.mask
         frames = file.source("data", "frames") if frames is None else frames
         mask = file.source("mask", "mask") if mask is None and file and file.has("mask") else mask
-        beamline = Beamline(self.propagation == "near", *(getattr(self, key) for key in LENGTHS), file)
+        beamline = Beamline(self.propagation == "near", file=file, **{key: getattr(self, key) for key in LENGTHS})
         name, positions = (
             describe(self.scan if self.frames is None else frames, "frames"),
             name_of(self.positions, beamline),
@@ -163,7 +163,7 @@ class Dataset(ProblemDataset):
             check_far_field(scan, name)
         if self.probe is None:
             check_overlap(scan.under(np.ones(scan.design.frame_shape)).design, positions)
-            scan = with_probe_from_frames(scan)
+            scan = with_probe_from_frames(scan, self.modes)
         check_overlap(scan.design, positions)
         check_axes(scan, positions)
         if left_out.size:

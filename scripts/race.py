@@ -125,7 +125,13 @@ def print_race_header(title: str) -> None:
 def print_outcome(title: str, level: float, outcome: Outcome) -> None:
     rival, ours = (solver_cells(side.solver, side.seconds) for side in outcome)
     lead = f"{write_number(float(f'{outcome.ratio:.2g}'))}×" if 0 < outcome.ratio < math.inf else ""
-    print_row(title, f"{level:.1e}".replace(".0e", "e").replace("e-0", "e-"), *rival, *ours, lead)
+    print_row(
+        title,
+        f"{level:.2e}".replace("0e", "e").replace(".0e", "e").replace("e-0", "e-") if level else "",
+        *rival,
+        *ours,
+        lead,
+    )
 
 
 def race(

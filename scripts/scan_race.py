@@ -1,27 +1,35 @@
-"""Race to a misfit on a measured scan: `python -m scripts.scan_race FRAMES POSITIONS PROBE MISFIT`."""
+"""Races on measured scans: `python -m scripts.scan_race DATASET MISFIT`, with the dataset as after `benchopt run -d`."""
 
-import importlib.util
 import sys
-from typing import Any
 
+from benchmark_utils.adapter.loading import Unsuitable, make_solver
+from benchmark_utils.problem import Problem
 from benchmark_utils.scoring.agreement import Misfit
 from scripts.measure import load_problem
 from scripts.race import Race, Rival, print_outcome, print_race_header
 
+FIXED = {"NumPy": Rival("numpy-fista", "inner=1", {"step": 1.0})}
+BLIND = {
+    "NumPy with no subsets": Rival("numpy-joint", "subsets=1,inner=1"),
+    "NumPy": Rival("numpy-joint", "inner=1", {"subsets": 8}),
+    "NumPy at whole pixels": Rival("numpy-joint", "inner=1,whole_pixels=True", {"subsets": 8}),
+}
+LIBRARIES = {
+    "Pty-Chi": Rival("ptychi", tuned={"batch": 16, "step": 1.0, "momentum": 0.5}),
+    "cdtools": Rival("cdtools", tuned={"step": 0.01, "batch": 10}),
+}
 
-def main(frames: Any, positions: Any, probe: Any, level: Any) -> None:
-    problem = load_problem("ptychography", frames=frames, positions=positions, probe=probe)
-    race = Race(problem, Misfit(problem), [float(level)], budget=30)
-    rivals = {
-        "the baseline": Rival("numpy-fista", "inner=1"),
-        "the baseline, tuned": Rival("numpy-fista", "inner=1", {"step": 1.0}),
-    }
-    if importlib.util.find_spec("ptychi"):
-        rivals["Pty-Chi"] = Rival("ptychi")
+
+def main(problem: Problem, level: float) -> None:
+    race, is_blind = Race(problem, Misfit(problem), [level], budget=30), not problem.design.is_linear
     print_race_header("To a misfit")
-    for title, rival in rivals.items():
-        print_outcome(f"against {title}", float(level), race.outcomes(["PAPGM", "APGM"], [rival])[0])
+    for title, rival in ((BLIND if is_blind else FIXED) | LIBRARIES).items():
+        try:
+            make_solver(rival.name, problem)
+        except Unsuitable:
+            continue
+        print_outcome(f"against {title}", level, race.outcomes([problem.design.default_solver(problem)], [rival])[0])
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(load_problem(sys.argv[1]), float(sys.argv[2]))

@@ -47,7 +47,7 @@ def divergence(shapes: tuple[tuple[int, int, str], ...] = STACKS) -> None:
     for title, problem in (stack(*each, extent, reg=0) for each in shapes for extent in PSFS):
         race = Race(problem, over_value_at(problem, "numpy-rl", 50), [1e-9], budget=100)
         for rival in ("numpy-rl", "numpy-aem"):
-            print_outcome(title, 0, race.outcomes(["AEM"], [Rival(rival)])[0])
+            print_outcome(title, 0.0, race.outcomes(["AEM"], [Rival(rival)])[0])
 
 
 def total_variation(shapes: tuple[tuple[int, int, str], ...] = STACKS[:2]) -> None:

@@ -35,7 +35,7 @@ class Solver(IterativeSolver):
                 start, total = x, 0.0
                 for part in parts:
                     # Momentum piles up the differences between the subsets, so it is held down.
-                    cost, x, y, t = advance(f, part, steps, x, y, min(t, 100 / subsets), 2)
+                    cost, x, y, t = advance(f, part, steps, x, y, min(t, 100 / subsets), 10)
                     total += cost
                 if not total < 1.05 * earlier:
                     x, y, t = safe, safe, 1.0

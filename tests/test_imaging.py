@@ -276,7 +276,7 @@ def test_workers_share_out_the_frames():
         (lambda s: {"positions": s["positions"] * 1e-8}, "in metres"),
         (lambda s: {"positions": s["positions"] * 1e3}, "Are the positions in pixels"),
         (lambda s: {"probe": s["probe"][1:]}, r"size of a frame, \(16, 16\)"),
-        (lambda s: {"probe": None}, "probe is missing"),
+        (lambda s: {"positions": None}, "positions is missing"),
         (lambda s: {"weights": np.ones((8, 8))}, "weights has shape"),
         (lambda s: {"truth": np.ones((8, 8))}, "the scan covers"),
     ],

@@ -69,8 +69,16 @@ def test_a_microscopes_stack(follow):
         assert np.corrcoef(file.asarray().ravel(), shell.ravel())[0, 1] > 0.9
 
 
-def test_a_ptychographic_scan(follow):
-    results, folder = follow("A ptychographic scan", "beamline")
+def test_a_scan_in_a_cxi_file(follow):
+    results, folder = follow("A scan in a CXI file", "blind")
+    assert results.groupby("solver_name")["objective_misfit"].last().min() < 1e-4
+    with tifffile.TiffFile(folder / "ptychography-phase.tif") as file:
+        assert file.pages.first.resolution == pytest.approx((16, 16))
+    assert "The bar is 1\u00a0µm long" in (folder.parents[1] / "index.html").read_text()
+
+
+def test_a_scan_from_arrays(follow):
+    results, folder = follow("A scan from arrays", "beamline")
     assert results.groupby("solver_name")["objective_misfit"].last().max() < 1e-3
     assert all(list(folder.glob(f"*{part}*.png")) for part in ("reconstructions", "phases", "probe"))
 

@@ -76,13 +76,13 @@ def test_colour_tiffs_give_the_grey_of_their_rgb(colours):
     picture = PIL.Image.fromarray(colours)
     picture.convert("YCbCr").save("pillow.tif")
     picture.convert("YCbCr").save("pillow_jpeg.tif", compression="jpeg", quality=98)
-    picture.quantize(dither=PIL.Image.Dither.NONE).save("palette.tif")
+    (indexed := picture.quantize()).save("palette.tif")
     tifffile.imwrite("ycbcr.tif", np.asarray(picture.convert("YCbCr")), photometric="ycbcr", subsampling=(1, 1))
     tifffile.imwrite("jpeg.tif", colours, compression="jpeg", compressionargs={"level": 98})
     tifffile.imwrite("planes.tif", np.moveaxis(colours, -1, 0), photometric="rgb", planarconfig="separate")
     for name in ("pillow", "pillow_jpeg", "ycbcr", "jpeg", "planes"):
         assert_allclose(load_image(f"{name}.tif"), skimage.color.rgb2gray(colours), atol=0.012, err_msg=name)
-    assert_allclose(load_image("palette.tif"), skimage.color.rgb2gray(colours), atol=0.05)
+    assert_allclose(load_image("palette.tif"), skimage.color.rgb2gray(indexed.convert("RGB")), atol=1e-3)
 
 
 @pytest.mark.parametrize("bits", [1, 4, 12])

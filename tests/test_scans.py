@@ -136,7 +136,7 @@ def test_a_detectors_mask_is_named(bad):
     given = record(1e5)
     given["frames"] = np.where(GAP, bad, given["frames"])
     for mask in (GAP, np.broadcast_to(256 * GAP, given["frames"].shape)):
-        with pytest.raises(BadInput, match=r"weights keeps only 32 .* mask == 0"):
+        with pytest.raises(BadInput, match=r"weights keeps only 32 .* as mask"):
             solve("ptychography", **given, weights=mask)
     assert error(given, weights=GAP == 0) < 0.04
 

@@ -7,8 +7,7 @@ import numba
 import numpy as np
 import pytest
 
-from benchmark_utils.data.scans import simulate_scan
-from scripts import interfaces, kernels, race, scaling, scan_race, speed_table
+from scripts import interfaces, kernels, race, scaling, scan_race, speed_table, stack_races
 from tests.helpers import ROOT, TINY, pose
 
 ROW = r"^\|.*\| `{}[^`]*` \| [\d.]+ .?s \| `{}` \| [\d.]+ .?s \| [\d.,]+× \|$"
@@ -23,10 +22,12 @@ def test_the_tables_name_their_rivals(capsys):
     speed_table.deblurring((12,))
     speed_table.least_squares("l2", [(300, 2, 3, 2)])
     speed_table.least_squares("l1", [(300, 2, 3, 2)])
-    scan_race.main(*simulate_scan(20, 8, 1e5, np.random.default_rng(0))[:3], "0.01")
+    for is_blind in (False, True):
+        scan_race.main(pose("ptychography", size=20, frame_size=8, blind=is_blind), 0.01)
+    stack_races.divergence(((4, 8, "cells"),))
     interfaces.compare("tiny", "simulated[loss=squared,n_signals=1,n_samples=99,taps=3]", ("numpy-normal", "Cholesky"))
     printed = capsys.readouterr().out
-    for ours, count in (("ADMM", 12), ("(PAMO|AMO|Cholesky)", 3), ("P?APGM", 2)):
+    for ours, count in (("ADMM", 12), ("(PAMO|AMO|Cholesky)", 3), ("PAPGM", 1), ("OSM", 3), ("AEM", 4)):
         assert len(re.findall(ROW.format("", ours), printed, re.MULTILINE)) >= count
 
 

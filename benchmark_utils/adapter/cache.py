@@ -19,7 +19,7 @@ from benchmark_utils.driver.monitor import Goal
 from benchmark_utils.operators.base import Design
 from benchmark_utils.posing.context import Context
 from benchmark_utils.problem import Problem
-from benchmark_utils.scoring.reference import Reference, find_reference, reference_at
+from benchmark_utils.scoring.reference import Reference, blind_reference, find_reference
 from benchmark_utils.scoring.versions import library_versions
 
 
@@ -63,7 +63,7 @@ def new_reference(problem: Problem, truth: Vector | None, seconds: float) -> Ref
     """The default solver copes with bad conditioning, and the reference's own methods add the last digits."""
     started, goal = time.monotonic(), Goal(problem.loss.tolerance and problem.loss.tolerance / 100, seconds / 2)
     if not problem.design.is_linear:
-        return reference_at(problem, run_default(problem, Goal(1e-7, seconds))[1].x)
+        return blind_reference(problem, run_default(problem, Goal(1e-7, 0.7 * seconds))[1].x, 0.3 * seconds)
     guess = run_default(problem, goal)[1].x if problem.is_convex else None
     return find_reference(problem, truth, seconds - (time.monotonic() - started), guess)
 

@@ -213,7 +213,7 @@ def transpose(_: Any, source: Any, start: Any, rows: Any, target: Any, offset: A
             return b.add(origin, b.load(cgutils.gep(b, table, i)))
 
         square = [_read(b, source, shifted(start, rows, i), kind) for i in range(count)]
-        # Each stage pairs the rows that differ in one bit. Shuffles within 128 bits are the cheapest, so those come first.
+        # Each stage pairs the rows that differ in one bit. Shuffles within 128 bits are the cheapest.
         for bit in [*reversed(bits[: group.bit_length() - 1]), *bits[group.bit_length() - 1 :]]:
             picks = [[_source_lane(lane, side, bit, group, count) for lane in range(count)] for side in (0, 1)]
             square = [_pick(b, square[i & ~bit], square[i | bit], picks[bool(i & bit)]) for i in range(count)]

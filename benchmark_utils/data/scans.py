@@ -9,7 +9,7 @@ from scipy.ndimage import fourier_shift
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.data.arrays import describe, read_array
 from benchmark_utils.data.beamline import Beamline
-from benchmark_utils.data.detector import check_propagation, read_masks, misexposed
+from benchmark_utils.data.detector import check_propagation, misexposed, read_masks
 from benchmark_utils.data.files import listed
 from benchmark_utils.data.images import sized_image
 from benchmark_utils.data.positions import last_axes, read_design

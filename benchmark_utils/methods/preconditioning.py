@@ -64,7 +64,7 @@ def preconditioned(problem: Problem, f: Model, x: Vector) -> Iterator[Vector]:
             steps = steps_at(problem, x, caution=caution)
             due = -1 if problem.design.is_linear else count + min(1 + count // 2, 25)
         # The prox must grow more exact, or the momentum would pile up its errors.
-        cost, new, y, t = advance(f, f, steps, x, y, t, min(10 + count // 4, 400))
+        cost, new, y, t = advance(f, f, steps, x, y, t, min(10 + count // 8, 400))
         count += 1
         if cost < least:
             least, safe = cost, x

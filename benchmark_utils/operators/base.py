@@ -152,7 +152,7 @@ class Design(abc.ABC):
 
     @property
     def size(self) -> int:
-        """How many of the unknowns are the kernel or image. Any others, such as intercepts or a probe, are not penalised."""
+        """How many of the unknowns are the kernel or image. Any others, such as intercepts, are not penalised."""
         return (1 + self.is_complex) * math.prod(self.shape)
 
     @property

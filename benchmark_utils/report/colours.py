@@ -30,8 +30,9 @@ _COLOURS = {
     "ProxSVRG": "#6cc417",
     "EFsignProx": "#d01fd6",
     "Cholesky": "#c96a00",
-    "AEM": "#e8501a",
-    "RichardsonLucy": "#2e8fa3",
+    "AEM": "#0de60d",
+    "RichardsonLucy": "#8f0dac",
+    "OSM": "#0d0de6",
     "scipy-lbfgs": "#000000",
     "sklearn": "#4b2a8a",
     "pyproximal": "#3d5c1a",
@@ -44,9 +45,11 @@ _COLOURS = {
     "mne": "#5c1010",
     "glum": "#66b79a",
     "ptychi": "#4a4a4a",
-    "numpy-rl": "#8a5fa8",
-    "numpy-aem": "#567d46",
-    "skimage-rl": "#a0522d",
+    "numpy-rl": "#ba5580",
+    "numpy-aem": "#639d55",
+    "skimage-rl": "#2a8f9d",
+    "numpy-joint": "#0d0d47",
+    "cdtools": "#9d0d0d",
 }
 # Plotly's numbers for these shapes, and Matplotlib's names.
 MARKERS = {0: "o", 1: "s", 2: "D", 3: "P", 4: "X", 5: "^", 6: "v", 17: "*"}

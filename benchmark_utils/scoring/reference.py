@@ -59,9 +59,10 @@ def find_reference(problem: Problem, truth: Vector | None, seconds: float, guess
     return Reference(x, stationarity, f.dual, _conditioning(problem, f, x) if has_bounds else None, is_trusted)
 
 
-def reference_at(problem: Problem, x: Vector) -> Reference:
-    """Where no general method would get further. A blind scan creeps on along directions that hardly change `f`."""
-    f = problem.prepare()
+def blind_reference(problem: Problem, guess: Vector, seconds: float) -> Reference:
+    """The `guess`, unless APGM finds a lower minimum. Less is asked of it, since such a scan creeps on for ever."""
+    f, deadline = problem.prepare(), time.monotonic() + seconds
+    x = min(guess, _settle(f, _accelerate(problem.prepare(narrow=True), f.x0), 1e-9, 50_000, deadline), key=f.value)
     stationarity = Stationarity(problem, f)(x)
     return Reference(x, stationarity, f.dual, None, stationarity**2 <= TRUSTED_STATIONARITY)
 

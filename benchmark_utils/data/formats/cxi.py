@@ -65,7 +65,7 @@ class CxiFile:
         )
 
     def basis(self, pixel: float | None) -> Array:
-        """The detector's steps from one row to the next, and from one column, in metres. `pixel` overrides their length."""
+        """The detector's steps along its row index and its column index, in metres. `pixel` overrides their length."""
         if not self.has("basis_vectors"):
             # Square pixels are often given once.
             sizes = [part for part in ("y_pixel_size", "x_pixel_size") if self.has(part)] or ["x_pixel_size"]
@@ -95,8 +95,9 @@ class CxiFile:
         """It may be recorded for each frame."""
         values = self._in_si_units(part, parameter)
         if not least < (value := float(values.mean())) < most or not math.isclose(values.min(), value, rel_tol=0.01):
+            found = " to ".join(dict.fromkeys(f"{end:.4g}" for end in (values.min(), values.max())))
             raise BadInput(
-                f"{self.source(part, parameter)} is {' to '.join(dict.fromkeys(f'{end:.4g}' for end in (values.min(), values.max())))} "
+                f"{self.source(part, parameter)} is {found} "
                 f"{'joules' if part == 'energy' else 'metres'}, which cannot be right for one scan. "
                 f"Correct it or its attribute units, or give {parameter} in metres."
             )

@@ -5,45 +5,48 @@ import scipy.fft
 
 from benchmark_utils.compiler.arrays import Array
 
-# Enough pixels to fit eight numbers to.
+# Enough to fit eight numbers to.
 _MOST_PIXELS = 2**14
+_MARGIN = 16
 
 
 def aligned(image: Array, other: Array, is_lit: Array) -> Array:
     """The `image` that is nearest to `other` where it is lit."""
     if not (np.isfinite(image).all() and image[is_lit].any()):
         return image
-    # A mirrored margin keeps the far edge out of a shift.
-    margins = [(16, scipy.fft.next_fast_len(side + 32) - side - 16) for side in image.shape]
-    spectrum = scipy.fft.fft2(np.pad(image, margins, "symmetric"))
-    turns = np.meshgrid(*(-2j * np.pi * np.fft.fftfreq(side) for side in spectrum.shape), indexing="ij", sparse=True)
-    some = np.array(np.nonzero(is_lit))[:, :: is_lit.sum() // _MOST_PIXELS + 1]
+    # A margin that fades keeps a shift from ringing.
+    margins = [(_MARGIN, scipy.fft.next_fast_len(side + 2 * _MARGIN) - side - _MARGIN) for side in image.shape]
+    spectrum, shift = scipy.fft.fft2(np.pad(image, margins, "linear_ramp")), _rough_shift(image, other, is_lit)
+    inner = tuple(slice(_MARGIN, _MARGIN + side) for side in image.shape)
+    moved, some = _moved(spectrum, shift), np.array(np.nonzero(is_lit))[:, :: is_lit.sum() // _MOST_PIXELS + 1]
+    ramp = _rough_ramp(is_lit * other * moved[inner].conj())
+    for _ in range(6):
+        change = _gauss_newton_step(moved, some + _MARGIN, np.exp(1j * (ramp @ some)), other[*some])
+        shift, ramp = shift + change[:2].clip(-1, 1), ramp + change[2:4]
+        moved = _moved(spectrum, shift)
+        if abs(change[:2]).max() < 1e-3:
+            break
+    result = moved[inner] * _plane_wave(ramp[0] * np.arange(len(image)), ramp[1] * np.arange(image.shape[1]))
+    return result * (np.vdot(result[is_lit], other[is_lit]) / np.vdot(result[is_lit], result[is_lit]))
 
-    def moved(shift: Array) -> Array:
-        return scipy.fft.ifft2(spectrum * np.exp(shift[0] * turns[0]) * np.exp(shift[1] * turns[1]))
 
-    def fitted(shift: Array) -> Array:
-        # Gauss and Newton's method, from a shift and a ramp that are right to within a pixel and a turn.
-        wanted, centred = other[*some], some - some.mean(axis=1, keepdims=True)
-        ramp = _rough_ramp(is_lit * other * (whole := moved(shift))[inner].conj())
-        for _ in range(6):
-            tilt = np.exp(1j * (ramp @ some))
-            here = whole[*some + 16] * tilt
-            factor = np.vdot(here, wanted) / np.vdot(here, here)
-            slopes = [_slope(whole, some + 16, step) * -tilt for step in np.eye(2, dtype=int)[..., None]]
-            columns = factor * np.array([*slopes, *(1j * centred * here), here, 1j * here])
-            gram, pull = (columns.conj() @ columns.T).real, (columns.conj() @ (wanted - factor * here)).real
-            change = np.linalg.lstsq(gram, pull, rcond=1e-10)[0]
-            shift, ramp = shift + change[:2].clip(-1, 1), ramp + change[2:4]
-            whole = moved(shift)
-            if abs(change[:2]).max() < 1e-3:
-                break
-        rows, columns = (np.exp(1j * slope * np.arange(side)) for slope, side in zip(ramp, image.shape, strict=True))
-        result = whole[inner] * rows[:, None] * columns
-        return result * (np.vdot(result[is_lit], other[is_lit]) / np.vdot(result[is_lit], result[is_lit]))
+def _plane_wave(down: Array, along: Array) -> Array:
+    return np.outer(np.exp(1j * down), np.exp(1j * along))
 
-    inner = np.s_[16 : 16 + len(image), 16 : 16 + image.shape[1]]
-    return fitted(_rough_shift(image, other, is_lit))
+
+def _moved(spectrum: Array, shift: Array) -> Array:
+    turns = (-2 * np.pi * pixels * np.fft.fftfreq(side) for pixels, side in zip(shift, spectrum.shape, strict=True))
+    return scipy.fft.ifft2(spectrum * _plane_wave(*turns))
+
+
+def _gauss_newton_step(image: Array, at: Array, tilt: Array, wanted: Array) -> Array:
+    """For the shift, the ramp, and the factor's two parts."""
+    here, centred = image[*at] * tilt, at - at.mean(axis=1, keepdims=True)
+    factor = np.vdot(here, wanted) / (np.vdot(here, here) or 1.0)
+    slopes = [_slope(image, at, step) * -tilt for step in np.eye(2, dtype=int)[..., None]]
+    columns = factor * np.array([*slopes, *(1j * centred * here), here, 1j * here])
+    gram, pull = (columns.conj() @ columns.T).real, (columns.conj() @ (wanted - factor * here)).real
+    return np.linalg.lstsq(gram, pull, rcond=1e-10)[0]
 
 
 def _slope(image: Array, at: Array, step: Array) -> Array:

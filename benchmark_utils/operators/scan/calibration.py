@@ -19,6 +19,7 @@ from benchmark_utils.operators.scan.geometry import power_of
 from benchmark_utils.operators.scan.numpy_form import NumpyScan
 from benchmark_utils.operators.scan.recorded import Recorded, spot_width
 from benchmark_utils.penalties.norms import L2
+from benchmark_utils.penalties.restricted import Restricted
 from benchmark_utils.penalties.total_variation import TV
 from benchmark_utils.problem import Problem
 
@@ -46,7 +47,8 @@ def joint_fit(scan: Recorded, iterations: int) -> JointFit:
 def joint_fits(scan: Recorded, counts: Iterable[int], slope: float = 0.0) -> Iterator[JointFit]:
     """After each count of `PAPGM`'s iterations on the blind problem with no penalty. `slope` frees the positions."""
     design, loss = BlindScan.of(scaled(scan).design, slope), Amplitude(scan.amplitudes.reshape(-1))
-    problem = Problem(design, loss, TV(design.shape, design.size, None, True), 1.0, 0.0, design.start(), scan.weights)
+    penalty = Restricted(TV(design.shape, design.size, None, True), design.size, design.unknowns - design.size, False)
+    problem = Problem(design, loss, penalty, 1.0, 0.0, design.start(), scan.weights)
     f, done = problem.prepare(narrow=True), 0
     iterates = preconditioned(problem, f, f.x0)
     for count in counts:

@@ -65,7 +65,7 @@ class Freedom(NamedTuple):
 
 
 class Sums(NamedTuple):
-    """Gradients, or no entries where they are not wanted. Each part has its own for the probes, laid out as those are."""
+    """Gradients, or no entries where they are not wanted. Each part sums the probes' in their layout."""
 
     probes: Array
     corners: Array2D

@@ -16,16 +16,19 @@ from benchmark_utils.operators.scan.recorded import Recorded
 _ROUNDS = ((None, 8), (4, 40))
 
 
-def with_probe_from_frames(scan: Recorded) -> Recorded:
-    """The mean frame gives the beam's modulus at the detector. In the far field, its phase there is searched."""
+def with_probe_from_frames(scan: Recorded, modes: int = 1) -> Recorded:
+    """The mean frame gives the beam's modulus at the detector.
+
+    In the far field its phase there is searched, and the best probe is then fitted to a few of the frames.
+    """
     modulus, optics = np.sqrt(scan.mean_frame()), NumpyScan(scan.design.geometry, float)
     if scan.design.spreads:
-        return scan.under(optics.propagate(modulus + 0j, back=True))
+        return scan.under(with_modes(optics.propagate(modulus + 0j, back=True), modes))
     probes = [np.fft.fftshift(optics.propagate(modulus * turn, back=True)) for turn in _phases(modulus**2)]
     patch = patch_of(scan)
     for kept, iterations in _ROUNDS:
         probes = sorted(probes[:kept], key=lambda probe: _held_out_cost(patch.under(probe), iterations))
-    return scan.under(probes[0])
+    return scan.under(joint_fit(patch.under(with_modes(probes[0], modes)), _ROUNDS[-1][1]).design.probe)
 
 
 def _held_out_cost(patch: Recorded, iterations: int) -> float:
@@ -47,7 +50,7 @@ def _phases(pattern: Array) -> Iterator[Array]:
         centre = np.angle(np.sum(pattern * np.exp(2j * np.pi * frequencies))) / (2 * np.pi)
         offsets.append((frequencies - centre + 0.5) % 1 - 0.5)
     # Angles are in proportion to the detector's pixels. A phase `a k²` sends each to `a k / π`.
-    squares = sum((offset * side) ** 2 for offset, side in zip(offsets, pattern.shape, strict=True))
+    squares = (offsets[0] * len(pattern)) ** 2 + (offsets[1] * pattern.shape[1]) ** 2
     order = np.argsort(squares, axis=None)
     median = squares.flat[order[np.searchsorted(np.cumsum(pattern.flat[order]), pattern.sum() / 2)]]
     for radius in (0, *(sign * 0.35 / 1.45**step for step in range(8) for sign in (1, -1))):

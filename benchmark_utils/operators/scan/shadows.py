@@ -17,8 +17,9 @@ def check_far_field(scan: Recorded, name: str) -> None:
     sides = np.array(scan.design.frame_shape)
     if (windows := spot_width(np.sqrt(scan.mean_frame())) / abs(rate)) > 1.5:
         raise BadInput(
-            f"{name}: the frames are shadows of a field {windows * sides.mean():.0f} pixels wide, which the far field's "
-            f"window of {sides.max()} cannot hold. This is the near field: give propagation=near, and focus for a cone beam."
+            f"{name}: the frames are shadows of a field {windows * sides.mean():.0f} pixels wide, more than a window "
+            f"of {sides.max()} holds. That is the near field: give propagation=near, and focus for a cone beam. "
+            "If it is the far field, the positions are too far apart, and the frames do not overlap."
         )
 
 

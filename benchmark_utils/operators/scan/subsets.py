@@ -22,7 +22,7 @@ def spread_order(corners: Array, count: int = _MOST) -> Array:
 
 
 def _path(points: Array) -> Array:
-    """An order in which each point is near its partner: the points are halved along their longer side, again and again."""
+    """An order that pairs near points, from halving them along their longer side again and again."""
     if len(points) < 3:
         return np.lexsort(points.T)
     order = np.argsort(points[:, np.ptp(points, axis=0).argmax()], kind="stable")

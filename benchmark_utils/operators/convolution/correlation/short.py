@@ -23,7 +23,7 @@ _PIECES, _HEIGHT = 63, 16
 
 
 def _powers(count: int) -> Array2D:
-    """Each term of a polynomial at a point for each lane. Spread evenly on a half circle, they lose less than a digit."""
+    """Each term of a polynomial at a point a lane. Spread evenly on a half circle, they lose less than a digit."""
     angles, exponents = np.pi * (np.arange(DOUBLES) + 0.5) / DOUBLES, np.arange(count)[:, None]
     return np.cos(angles) ** (count - 1 - exponents) * np.sin(angles) ** exponents
 
