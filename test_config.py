@@ -6,7 +6,7 @@ from typing import Any
 import pytest
 
 # These solvers are named after an optional package.
-OPTIONAL = ("sporco", "skglm", "mne", "glum", "ptychi")
+OPTIONAL = ("sporco", "skglm", "mne", "glum", "ptychi", "cdtools")
 
 
 def check_test_solver_run(benchmark: Any, solver_class: Any) -> None:

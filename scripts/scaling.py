@@ -30,6 +30,11 @@ _SCAN = (
     "frames=r.integers(0, 9, (5000, 128, 128), 'u2'), positions=r.uniform(0, 700, (5000, 2)), "
     "probe=r.random((128, 128))"
 )
+_STACK = (
+    "observed=r.poisson(20, (64, 512, 512)).astype('u2'), "
+    "blur=np.einsum('i,j,k', *(np.hanning(side + 2)[1:-1] ** 4 for side in (33, 65, 65)))"
+)
+_PHOTOGRAPH = "observed=r.integers(0, 255, (3000, 4000, 3), 'u1'), blur=np.eye(9) / 9"
 _SIGNALS = "inputs=r.normal(size=(400000, 16)), targets=r.normal(size=(400000, 64))"
 # Title, the arrays, and the other arguments of `solve`.
 MEMORY = [
@@ -37,6 +42,9 @@ MEMORY = [
     ("the same under `l1`", _SIGNALS, "'signals', taps=48, penalty='l1'"),
     ("ptychography, 5,000 frames of 128² in 16 bits", _SCAN, "'ptychography', calibrate=2, max_passes=6"),
     ("the same by `RAAR`", _SCAN, "'ptychography', 'RAAR', calibrate=2, max_passes=6"),
+    ("the same, blind, with two modes", _SCAN, "'ptychography', modes=2, max_passes=12"),
+    ("a stack of 64 × 512² in 16 bits, PSF 33 × 65²", _STACK, "'microscopy', budget=10"),
+    ("a colour photograph of 12 megapixels in 8 bits", _PHOTOGRAPH, "'deblurring', budget=10"),
 ]
 
 

@@ -1,4 +1,4 @@
-"""Races on measured scans: `python -m scripts.scan_race DATASET MISFIT`, with the dataset as after `benchopt run -d`."""
+"""Races on measured scans: `python -m scripts.scan_race DATASET MISFIT`, for a dataset as after `-d`."""
 
 import sys
 
@@ -15,15 +15,15 @@ BLIND = {
     "NumPy at whole pixels": Rival("numpy-joint", "inner=1,whole_pixels=True", {"subsets": 8}),
 }
 LIBRARIES = {
-    "Pty-Chi": Rival("ptychi", tuned={"batch": 16, "step": 1.0, "momentum": 0.5}),
+    "Pty-Chi": Rival("ptychi", tuned={"batch": 8, "step": 1.0}),
     "cdtools": Rival("cdtools", tuned={"step": 0.01, "batch": 10}),
 }
 
 
-def main(problem: Problem, level: float) -> None:
+def main(problem: Problem, level: float, libraries: dict[str, Rival] = LIBRARIES) -> None:
     race, is_blind = Race(problem, Misfit(problem), [level], budget=30), not problem.design.is_linear
     print_race_header("To a misfit")
-    for title, rival in ((BLIND if is_blind else FIXED) | LIBRARIES).items():
+    for title, rival in ((BLIND if is_blind else FIXED) | libraries).items():
         try:
             make_solver(rival.name, problem)
         except Unsuitable:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from benchmark_utils.adapter.needs import ANY_SCAN, Need, package
-from benchmark_utils.adapter.parameters import COUNT, NON_NEGATIVE, POSITIVE
+from benchmark_utils.adapter.parameters import COUNT, POSITIVE
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.peers.scans import ONE_MASK, ScanLibrary
 
@@ -21,8 +21,8 @@ class Solver(ScanLibrary):
         ONE_MASK,
         package("ptychi"),
     )
-    parameters = {"batch": [16], "step": [1.0], "momentum": [0.0]}
-    rules = {"batch": COUNT, "step": POSITIVE, "momentum": NON_NEGATIVE}
+    parameters = {"batch": [8], "step": [1.0]}
+    rules = {"batch": COUNT, "step": POSITIVE}
     test_config = {"dataset": {"name": "ptychography"}}
 
     def epochs(
@@ -52,7 +52,7 @@ class Solver(ScanLibrary):
         options = api.LSQMLOptions()
         run, image = options.reconstructor_options, options.object_options
         run.default_device, run.batch_size, run.random_seed = api.Devices.CPU, self.batch, self._seed % 2**31
-        run.rescale_probe_intensity_in_first_epoch, run.momentum_acceleration_gain = False, self.momentum
+        run.rescale_probe_intensity_in_first_epoch = False
         image.step_size, image.remove_object_probe_ambiguity.enabled = self.step, False
         # Its positions are the windows' centres.
         image.determine_position_origin_coords_by = api.ObjectPosOriginCoordsMethods.SPECIFIED

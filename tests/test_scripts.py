@@ -23,7 +23,7 @@ def test_the_tables_name_their_rivals(capsys):
     speed_table.least_squares("l2", [(300, 2, 3, 2)])
     speed_table.least_squares("l1", [(300, 2, 3, 2)])
     for is_blind in (False, True):
-        scan_race.main(pose("ptychography", size=20, frame_size=8, blind=is_blind), 0.01)
+        scan_race.main(pose("ptychography", size=20, frame_size=8, blind=is_blind), 0.01, {})
     stack_races.divergence(((4, 8, "cells"),))
     interfaces.compare("tiny", "simulated[loss=squared,n_signals=1,n_samples=99,taps=3]", ("numpy-normal", "Cholesky"))
     printed = capsys.readouterr().out

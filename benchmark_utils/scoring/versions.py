@@ -10,7 +10,7 @@ from typing import Any
 
 _ROOT = Path(__file__).resolve().parents[2]
 _OURS = ("benchopt", "numba", "numpy", "scipy", "rocket-fft")
-_PEERS = ("scikit-learn", "pyproximal", "sporco", "skglm", "mne", "glum", "ptychi")
+_PEERS = ("scikit-learn", "pyproximal", "sporco", "skglm", "mne", "glum", "ptychi", "cdtools-py")
 
 
 @functools.cache
