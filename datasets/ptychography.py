@@ -17,10 +17,10 @@ from benchmark_utils.data.scans import read_scan, simulate_scan, well_exposed
 from benchmark_utils.data.sizes import require_memory
 from benchmark_utils.errors import BadInput
 from benchmark_utils.losses import Amplitude
-from benchmark_utils.operators.scan.arrangement import check_axes
+from benchmark_utils.operators.scan.arrangement import check_axes, check_axes_with_no_probe
 from benchmark_utils.operators.scan.blind import BlindScan
 from benchmark_utils.operators.scan.calibration import calibrated, scale_to_fit, scaled
-from benchmark_utils.operators.scan.probes import with_modes, with_probe_from_frames
+from benchmark_utils.operators.scan.probes import search, starting_from, with_modes
 from benchmark_utils.operators.scan.recorded import Recorded
 from benchmark_utils.operators.scan.shadows import check_far_field
 from benchmark_utils.operators.scan.subsets import spread_order
@@ -144,7 +144,9 @@ class Dataset(ProblemDataset):
         beamline = Beamline(True, spreads[0], 1.0, 1.0) if spreads else Beamline()
         scan = read_scan(frames, positions, probe, self.weights, self.mask, beamline)
         scan = scan._replace(design=dataclasses.replace(scan.design, spacings=()))
-        return Found(with_probe_from_frames(scan, self.modes) if self._is_blind else scan, truth, "a simulated scan")
+        return Found(
+            starting_from(search(scan), scan, self.modes) if self._is_blind else scan, truth, "a simulated scan"
+        )
 
     @functools.cached_property
     def _recorded(self) -> Found:
@@ -163,9 +165,12 @@ class Dataset(ProblemDataset):
             check_far_field(scan, name)
         if self.probe is None:
             check_overlap(scan.under(np.ones(scan.design.frame_shape)).design, positions)
-            scan = with_probe_from_frames(scan, self.modes)
+            guess = search(scan)
+            check_axes_with_no_probe(scan, guess.unexplained, positions)
+            scan = starting_from(guess, scan, self.modes)
         check_overlap(scan.design, positions)
-        check_axes(scan, positions)
+        if self.probe is not None or scan.design.spreads:
+            check_axes(scan, positions)
         if left_out.size:
             name += f" (left out as empty or overexposed: {listed(list(map(str, left_out)))})"
         truth = None if self.truth is None else read_array(self.truth, "truth", allow_complex=True).values

@@ -8,7 +8,6 @@ from benchmark_utils.adapter.needs import SCAN
 from benchmark_utils.adapter.parameters import COUNT, POSITIVE, one_of, optional
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.driver.clock import Clock
-from benchmark_utils.operators.scan.geometry import floored
 from benchmark_utils.peers.fista import fista
 from benchmark_utils.peers.function import FIXED_STEP, NUMPY_FORM, NumpyFunction
 from benchmark_utils.peers.solver import PeerSolver
@@ -41,4 +40,5 @@ class Solver(PeerSolver):
         design, weights = self.design, self.problem.weights
         if not (SCAN.is_met(self.problem) and f.penalty.is_known):
             return f.curvature(x)
-        return floored(design.illumination() * (1.0 if weights is None else weights.max())).astype(self.dtype)
+        light = design.curvatures(x)[::2].reshape(design.shape)
+        return (light * (1.0 if weights is None else weights.max())).astype(self.dtype)

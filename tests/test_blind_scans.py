@@ -273,3 +273,45 @@ def test_a_library_stays_at_the_truth(solver, propagation, unknowns):
             problem, x0=problem.x0 * np.linalg.norm(probe) / np.linalg.norm(problem.design.probe)
         )
     assert Misfit(problem)(final(solver, problem, 3)) < 1e-5
+
+
+RADII = np.hypot(*np.indices((32, 32)) - 16)
+
+
+def under(probe, seed=0, fractions=True):
+    """A smooth object on a jittered raster, with centred frames."""
+    rng = np.random.default_rng(seed)
+    _, positions, _, truth = simulate_scan(64, 32, 1, rng)
+    spectrum = scipy.ndimage.fourier_gaussian(np.fft.fft2(truth), 0.8)
+    positions = positions + fractions * rng.uniform(-0.49, 0.49, positions.shape)
+    windows = np.array([np.fft.ifft2(scipy.ndimage.fourier_shift(spectrum, -at))[:32, :32] for at in positions])
+    light = np.fft.fftshift(abs(at_detector(probe * windows, ())) ** 2, (1, 2))
+    frames = rng.poisson(1e6 * light / np.sum(abs(probe) ** 2))
+    return {"frames": frames, "positions": positions, "truth": np.fft.ifft2(spectrum)}
+
+
+@pytest.mark.parametrize("solver", ["PAPGM", "numpy-fista"])
+@pytest.mark.parametrize("radius", [5, 7])
+def test_a_sharp_probe_between_pixels_is_stable(solver, radius):
+    probe = radius >= RADII
+    fit = solve("ptychography", solver, **under(probe), probe=probe, calibrate=0, max_passes=200)
+    assert fit.metrics["snr_db"] > 25
+
+
+def test_calibration_keeps_an_exact_probe_behind_a_beamstop():
+    probe = np.exp((-4 + 2j) * (RADII / 16) ** 2)
+    given = under(probe) | {"probe": probe, "mask": RADII <= 1.5, "max_passes": 400}
+    fit, truth = solve("ptychography", **given), given["truth"][12:-12, 12:-12]
+    found = aligned(fit.x[12:-12, 12:-12], truth, np.ones(truth.shape, bool))
+    assert np.linalg.norm(found - truth) < 0.03 * np.linalg.norm(truth)
+
+
+def test_flaws_of_a_scan_with_no_probe():
+    given = under(probe := np.exp((-4 + 7j) * (RADII / 16) ** 2))
+    for positions in (given["positions"][:, ::-1], given["positions"] * [1, -1]):
+        with pytest.raises(BadInput, match="far better with"):
+            solve("ptychography", frames=given["frames"], positions=positions)
+    with pytest.raises(BadInput, match="centred at a corner"):
+        solve("ptychography", **given, probe=np.fft.ifftshift(probe))
+    given["frames"][:, 3, 5] = 300_000
+    assert solve("ptychography", **given, max_passes=400).metrics["snr_db"] > 28

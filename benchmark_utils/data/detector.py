@@ -41,10 +41,20 @@ def _measured_pixels(counts: Array, name: str) -> Array:
     """One mask for all frames, or one for each if some pixels saturate in only some of them."""
     # In float32, as frames may be, the largest marks are rounded.
     is_measured = np.isin(_sample(counts).astype(np.float32), np.array(_MARKS, np.float32)).mean(axis=0) <= 0.5
+    is_measured &= ~_is_stuck(_sample(counts), is_measured)
     if counts.dtype.kind not in "iu" or (counts.max(axis=0)[is_measured] < (top := np.iinfo(counts.dtype).max)).all():
         return is_measured[None]
     require_memory(26 * counts.size, f"{name}, with a weight for each pixel since some are saturated,")
     return is_measured & (counts < top)
+
+
+def _is_stuck(frames: Array, is_measured: Array) -> Array:
+    """Among pixels that vary, a bright one that never does."""
+    is_bright = is_measured & (
+        frames[0] > 10 * np.nanmin(frames, where=frames > 0, initial=np.nanmax(frames)).astype(float)
+    )
+    is_stuck = is_bright & (frames == frames[0]).all(axis=0)
+    return is_stuck & (len(frames) >= 8 and is_stuck.sum() < 0.2 * is_bright.sum())
 
 
 def _refuse_inverted(counts: Array, masks: Array, name: str, remedy: str) -> None:
@@ -62,7 +72,9 @@ def _refuse_inverted(counts: Array, masks: Array, name: str, remedy: str) -> Non
 
 def check_propagation(counts: Array, masks: Array, probe: Array | None, is_near: bool, name: str) -> None:
     """In the near field the beam fills the detector. In the far field it leaves most of it dim, unless diffused."""
-    pattern = np.nan_to_num(_sample(counts)).clip(0).mean(axis=0, dtype=float)[masks.all(axis=0)]
+    is_kept = _sample(np.broadcast_to(masks > 0, counts.shape))
+    totals, shares = np.nan_to_num(_sample(counts)).clip(0).sum(axis=0, dtype=float, where=is_kept), is_kept.sum(axis=0)
+    pattern = totals[shares > 0] / shares[shares > 0]
     if not pattern.any():
         return
     if is_near and np.quantile(pattern, 0.9) < 0.1 * pattern.mean():

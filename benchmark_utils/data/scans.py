@@ -50,7 +50,7 @@ def read_scan(
         amplitudes[j] = np.sqrt(frame, dtype=np.float32)
     if not amplitudes.any():
         raise BadInput(f"{name} is all zeros where it was measured.")
-    if not design.spreads and _is_centred(amplitudes.mean(axis=0) ** 2):
+    if not design.spreads and _towards_corners(amplitudes.mean(axis=0) ** 2) < 0:
         for frame in (*amplitudes, *masks):
             frame[:] = np.fft.ifftshift(frame)
     return Recorded(design, amplitudes, None if (masks == 1).all() else masks.ravel())
@@ -77,13 +77,15 @@ def read_probe(source: Any, shape: tuple[int, ...]) -> Array:
         raise BadInput(f"{name} has shape {probe.shape}; the probe must be the size of a frame, {shape}.")
     if not probe.any(axis=(-2, -1)).all():
         raise BadInput(f"{name} {'has a mode that ' * bool(probe.any())}is all zeros.")
+    if _towards_corners(power_of(probe.reshape(-1, *shape))) > 1.2:
+        raise BadInput(f"{name} is centred at a corner and wraps around. Give numpy.fft.fftshift of it.")
     return probe / np.abs(probe).max() + 0j
 
 
-def _is_centred(pattern: Array) -> bool:
-    """Whether more light falls near the middle of a frame than near its corners."""
+def _towards_corners(pattern: Array) -> float:
+    """From -2 if all the light falls at the middle of a frame, to 2 if it falls at its first corner."""
     rows, columns = (np.cos(2 * np.pi * np.arange(side) / side) for side in pattern.shape)
-    return bool((pattern * (rows[:, None] + columns)).sum() < 0)
+    return float(np.average(rows[:, None] + columns, weights=pattern))
 
 
 def simulate_scan(

@@ -57,7 +57,7 @@ def advance(
 
 
 def preconditioned(problem: Problem, f: Model, x: Vector) -> Iterator[Vector]:
-    """Unless the design is linear its curvatures change, fastest at first, and may outgrow the steps."""
+    """Unless the design is linear its curvatures change, fastest at first. If they outgrow the steps, it goes back."""
     y, t, count, due, caution, least, safe = x, 1.0, 0, 0, 1.0, math.inf, x
     while f.running:
         if count == due:
@@ -65,9 +65,11 @@ def preconditioned(problem: Problem, f: Model, x: Vector) -> Iterator[Vector]:
             due = -1 if problem.design.is_linear else count + min(1 + count // 2, 25)
         # The prox must grow more exact, or the momentum would pile up its errors.
         cost, new, y, t = advance(f, f, steps, x, y, t, min(10 + count // 8, 400))
+        if not count:
+            ripple = 1e-6 * cost
         count += 1
         if cost < least:
             least, safe = cost, x
-        elif not (problem.design.is_linear or cost <= 2 * least + f.reg * f.penalty.value(safe)):
+        elif not (cost <= 2 * least + ripple or cost <= 2 * least + f.reg * f.penalty.value(safe)):
             new, y, t, due, caution = safe, safe, 1.0, count, 1.5 * caution
         yield (x := new)

@@ -1,6 +1,7 @@
 """Where a CXI file keeps the parts of a scan, and their units."""
 
 import math
+import re
 
 import h5py
 import numpy as np
@@ -21,8 +22,13 @@ _PLACES = {
     **dict.fromkeys(("distance", "corner_position", "basis_vectors", "x_pixel_size", "y_pixel_size"), (_DETECTOR,)),
 }
 _METRES = {"m": 1.0, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "µm": 1e-6, "μm": 1e-6, "nm": 1e-9, "a": 1e-10, "å": 1e-10}
-_METRES |= {"meter": 1.0, "metre": 1.0, "micron": 1e-6, "angstrom": 1e-10}
+_METRES |= {"millim": 1e-3, "microm": 1e-6, "micron": 1e-6, "nanom": 1e-9, "angstrom": 1e-10}
 _JOULES = {"j": 1.0, "joule": 1.0, "ev": scipy.constants.eV, "kev": 1e3 * scipy.constants.eV}
+
+
+def _text(value: object) -> str:
+    item = np.ravel(np.asarray(value))[0]
+    return item.decode(errors="replace") if isinstance(item, bytes) else str(item)
 
 
 class CxiFile:
@@ -33,7 +39,7 @@ class CxiFile:
                 # A broken link counts, so that reading it says what is missing.
                 if paths := [f"{group}/{part}" for group in groups if part in file.get(group, ())]:
                     unit = getattr(file.get(paths[0]), "attrs", {}).get("units", "")
-                    self._paths[part], self._units[part] = paths[0], "".join(np.atleast_1d(unit).astype("T"))
+                    self._paths[part], self._units[part] = paths[0], _text(unit)
 
     def has(self, part: str) -> bool:
         return part in self._paths
@@ -86,9 +92,10 @@ class CxiFile:
 
     def _in_si_units(self, part: str, parameter: str) -> Array:
         source, factors = self.source(part, parameter), _JOULES if part == "energy" else _METRES
-        unit = self._units[part].strip().lower().removesuffix("s")
+        unit = re.sub("met(er|re)$", "m", self._units[part].strip().lower().removesuffix("s"))
         if unit and unit not in factors:
-            raise BadInput(f"{source} has the units {self._units[part]!r}. Use one of {', '.join(factors)}.")
+            usual = "J, eV or keV" if part == "energy" else "m, mm, um or nm"
+            raise BadInput(f"{source} has the units {self._units[part]!r}. Use {usual}.")
         return read_array(source).values * factors.get(unit, 1.0)
 
     def _number(self, part: str, parameter: str, least: float, most: float) -> float:

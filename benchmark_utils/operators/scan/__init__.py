@@ -5,6 +5,7 @@ import functools
 from typing import Any, Self
 
 import numpy as np
+from scipy.ndimage import maximum_filter
 
 from benchmark_utils.axes import Axis
 from benchmark_utils.compiler.arrays import Array, Vector, as_vector
@@ -90,10 +91,12 @@ class Ptychography(Framed):
         """For each unknown, a bound on the amplitude loss's curvature near `x`, in any one of so many blocks."""
         return self._object_curvatures(self.geometry, subsets)
 
-    @staticmethod
-    def _object_curvatures(geometry: Geometry, subsets: int) -> Vector:
+    def _object_curvatures(self, geometry: Geometry, subsets: int) -> Vector:
         parts = (geometry.corners[slice(*share(len(geometry.corners), k, subsets))] for k in range(subsets))
         light = functools.reduce(np.maximum, (illumination(geometry._replace(corners=part)) for part in parts))
+        if self.freedom.position_scale or (geometry.corners % 1).any():
+            # Interpolation carries light a little way beyond a sharp edge of the probe.
+            light = np.maximum(light, 0.6 * maximum_filter(light, 5))
         return np.repeat(floored(subsets * light), 2)
 
     def column_scales(self) -> Vector:

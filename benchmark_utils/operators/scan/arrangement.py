@@ -5,6 +5,7 @@ import numpy as np
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.errors import BadInput
 from benchmark_utils.operators.scan.calibration import joint_fit, patch_of
+from benchmark_utils.operators.scan.probes import search
 from benchmark_utils.operators.scan.recorded import Recorded
 
 # Whether the columns are swapped, and then the sign of each.
@@ -24,9 +25,7 @@ def check_axes(scan: Recorded, name: str) -> None:
     floor = 0.5 * squares.sum()
 
     def cost(arrangement: Arrangement, steps: int, probe: Array = patch.design.probe) -> float:
-        swaps, *signs = arrangement
-        corners = patch.design.corners[:, :: -1 if swaps else 1] * signs
-        return floor + joint_fit(patch.under(probe).at(corners), steps).cost
+        return floor + joint_fit(_arranged(patch.under(probe), arrangement), steps).cost
 
     glances = {arrangement: cost(arrangement, _GLANCE[0]) for arrangement in _ALL}
     best = min(glances, key=glances.__getitem__)
@@ -39,13 +38,43 @@ def check_axes(scan: Recorded, name: str) -> None:
     probes = [patch.design.probe] if twin == _GIVEN else [patch.design.probe, np.abs(patch.design.probe) + 0j]
     if min(cost(_GIVEN, _FIT[0], probe) for probe in probes) <= _FIT[1] * cost(best, _FIT[0]):
         return
+    advice = ""
+    if twin == _GIVEN and scan.design.spreads:
+        advice = " If the positions are right, check the sign of focus, or give propagation=far."
+    elif twin == _GIVEN:
+        advice = " If the positions are right, the probe is defocused the wrong way: give probe[::-1, ::-1].conj()."
+    elif glances[twin] <= _FIT[1] * glances[best]:
+        advice = _as_good(twin)
+    raise _refusal(best, name, advice)
+
+
+def check_axes_with_no_probe(scan: Recorded, unexplained: float, name: str) -> None:
+    """In the far field. If the best guess at the probe foretells the frames poorly, each arrangement gets its own."""
+    if unexplained < 0.3:
+        return
+    shares = {other: search(_arranged(scan, other)).unexplained for other in _ALL[1:] if other[1] == 1}
+    swaps, row, column = best = min(shares, key=shares.__getitem__)
+    if shares[best] < 0.6 * min(unexplained, 1):
+        raise _refusal(best, name, _as_good((swaps, -row, -column)))
+
+
+def _arranged(scan: Recorded, arrangement: Arrangement) -> Recorded:
+    swaps, *signs = arrangement
+    return scan.at(scan.design.corners[:, :: -1 if swaps else 1] * signs)
+
+
+def _as_good(twin: Arrangement) -> str:
+    return f" {_written(twin)} fits as well, and turns the object half a turn and negates its phase."
+
+
+def _refusal(best: Arrangement, name: str, advice: str) -> BadInput:
+    swaps, row, column = best
     fault = "their axes swapped" if swaps else "both axes reversed" if row == column else "one axis reversed"
     remedy = f"Give {_written(best)}, as rows and columns along those of a frame."
-    if twin == _GIVEN:
-        remedy += " If the positions are right, the probe is defocused the wrong way: give probe[::-1, ::-1].conj()."
-    elif glances[twin] <= _FIT[1] * glances[best]:
-        remedy += f" {_written(twin)} fits as well, and turns the object half a turn and negates its phase."
-    raise BadInput(f"{name}: the frames fit these positions far better with {fault}. {remedy}")
+    if name.endswith("/translation"):
+        remedy = "Correct the translations, or the detector's basis_vectors."
+        advice = advice if advice.startswith(" If") else ""
+    return BadInput(f"{name}: the frames fit these positions far better with {fault}. {remedy}{advice}")
 
 
 def _written(arrangement: Arrangement) -> str:

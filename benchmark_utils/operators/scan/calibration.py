@@ -12,13 +12,11 @@ from benchmark_utils.compiler.arrays import Array, as_vector
 from benchmark_utils.linalg.vectors import dot
 from benchmark_utils.losses import Amplitude
 from benchmark_utils.methods.preconditioning import preconditioned
-from benchmark_utils.model import Model
 from benchmark_utils.operators.scan import Ptychography
 from benchmark_utils.operators.scan.blind import BlindScan
 from benchmark_utils.operators.scan.geometry import power_of
 from benchmark_utils.operators.scan.numpy_form import NumpyScan
 from benchmark_utils.operators.scan.recorded import Recorded, spot_width
-from benchmark_utils.penalties.norms import L2
 from benchmark_utils.penalties.restricted import Restricted
 from benchmark_utils.penalties.total_variation import TV
 from benchmark_utils.problem import Problem
@@ -37,20 +35,28 @@ class JointFit(NamedTuple):
 def calibrated(scan: Recorded, iterations: int) -> Recorded:
     if not iterations:
         return scaled(scan)
-    return scan.under(_tilted_like(joint_fit(scan, iterations).design.probe, scan.design))
+    return scan.under(
+        _tilted_like(next(joint_fits(scan, [iterations], lead=iterations // 2)).design.probe, scan.design)
+    )
 
 
 def joint_fit(scan: Recorded, iterations: int) -> JointFit:
     return next(joint_fits(scan, [iterations]))
 
 
-def joint_fits(scan: Recorded, counts: Iterable[int], slope: float = 0.0) -> Iterator[JointFit]:
-    """After each count of `PAPGM`'s iterations on the blind problem with no penalty. `slope` frees the positions."""
-    design, loss = BlindScan.of(scaled(scan).design, slope), Amplitude(scan.amplitudes.reshape(-1))
-    penalty = Restricted(TV(design.shape, design.size, None, True), design.size, design.unknowns - design.size, False)
-    problem = Problem(design, loss, penalty, 1.0, 0.0, design.start(), scan.weights)
-    f, done = problem.prepare(narrow=True), 0
-    iterates = preconditioned(problem, f, f.x0)
+def joint_fits(scan: Recorded, counts: Iterable[int], slope: float = 0.0, lead: int = 0) -> Iterator[JointFit]:
+    """After each count of `PAPGM`'s iterations on the blind problem with no penalty. `slope` frees the positions.
+
+    The object first takes `lead` iterations alone. Otherwise even an exact probe takes on some of its features.
+    """
+    scan, done = scaled(scan), 0
+    design = BlindScan.of(scan.design, slope)
+    start = design.start()
+    if lead:
+        alone = _unpenalised(scan, scan.design)
+        start[: design.size] = next(itertools.islice(preconditioned(alone, alone.prepare(True), alone.x0), lead, None))
+    f = (problem := _unpenalised(scan, design)).prepare(narrow=True)
+    iterates = preconditioned(problem, f, start)
     for count in counts:
         x, done = next(itertools.islice(iterates, count - done - 1, None)), count
         image, modes, places = design.parts(x)
@@ -90,16 +96,16 @@ def scaled(scan: Recorded) -> Recorded:
     return scan.under(scan.design.probe * math.sqrt(energy / np.sum((scan.masks() > 0).mean(axis=0) * beam)))
 
 
-def _model(scan: Recorded) -> Model:
-    loss = Amplitude(scan.amplitudes.reshape(-1))
-    return Problem(scan.design, loss, L2(), 1.0, 0.0, np.zeros(scan.design.size), scan.weights).prepare()
+def _unpenalised(scan: Recorded, design: Ptychography) -> Problem:
+    penalty = Restricted(TV(design.shape, design.size, None, True), design.size, design.unknowns - design.size, False)
+    return Problem(design, Amplitude(scan.amplitudes.reshape(-1)), penalty, 1.0, 0.0, design.start(), scan.weights)
 
 
 def cost_of(scan: Recorded, image: Array) -> float:
-    return _model(scan).value(as_vector(image))
+    return _unpenalised(scan, scan.design).prepare().value(as_vector(image + 0j))
 
 
 def scale_to_fit(scan: Recorded, image: Array) -> float:
     """The probe's scale is arbitrary, so an object is known only up to this factor, which gives the measured energy."""
-    f, x = _model(scan), as_vector(image + 0j)
-    return math.sqrt(2 * f.value(f.x0) / (dot(x, f.gram_times(x)) or 1.0))
+    f, x = _unpenalised(scan, scan.design).prepare(), as_vector(image + 0j)
+    return math.sqrt(2 * f.value(0 * x) / (dot(x, f.gram_times(x)) or 1.0))

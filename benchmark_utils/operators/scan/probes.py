@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import scipy.ndimage
@@ -16,29 +17,40 @@ from benchmark_utils.operators.scan.recorded import Recorded
 _ROUNDS = ((None, 8), (4, 40))
 
 
-def with_probe_from_frames(scan: Recorded, modes: int = 1) -> Recorded:
-    """The mean frame gives the beam's modulus at the detector.
+class Guess(NamedTuple):
+    probe: Array
+    # The cost on frames that it was not fitted to, over that with no object.
+    unexplained: float
 
-    In the far field its phase there is searched, and the best probe is then fitted to a few of the frames.
-    """
+
+def search(scan: Recorded) -> Guess:
+    """The mean frame gives the beam's modulus at the detector. In the far field, its phase there is searched."""
     modulus, optics = np.sqrt(scan.mean_frame()), NumpyScan(scan.design.geometry, float)
     if scan.design.spreads:
-        return scan.under(with_modes(optics.propagate(modulus + 0j, back=True), modes))
-    probes = [np.fft.fftshift(optics.propagate(modulus * turn, back=True)) for turn in _phases(modulus**2)]
+        return Guess(optics.propagate(modulus + 0j, back=True), 0.0)
+    guesses = [Guess(np.fft.fftshift(optics.propagate(modulus * turn, back=True)), 0.0) for turn in _phases(modulus**2)]
     patch = patch_of(scan)
     for kept, iterations in _ROUNDS:
-        probes = sorted(probes[:kept], key=lambda probe: _held_out_cost(patch.under(probe), iterations))
-    return scan.under(joint_fit(patch.under(with_modes(probes[0], modes)), _ROUNDS[-1][1]).design.probe)
+        judged = (Guess(probe, _unexplained(patch.under(probe), iterations)) for probe, _ in guesses[:kept])
+        guesses = sorted(judged, key=lambda guess: guess.unexplained)
+    return guesses[0]
 
 
-def _held_out_cost(patch: Recorded, iterations: int) -> float:
+def starting_from(guess: Guess, scan: Recorded, modes: int) -> Recorded:
+    """A guess at the far field's phase is rough, so it is fitted to a few of the frames."""
+    probe = with_modes(guess.probe, modes)
+    if not scan.design.spreads:
+        probe = joint_fit(patch_of(scan).under(probe), _ROUNDS[-1][1]).design.probe
+    return scan.under(probe)
+
+
+def _unexplained(patch: Recorded, iterations: int) -> float:
     """Spots too small to overlap can fit any frames, but foretell none."""
-    indices = np.arange(len(patch.amplitudes))
-    is_held_out = indices % 4 == 1
+    is_held_out = np.arange(len(patch.amplitudes)) % 4 == 1
     if not is_held_out.any():
         return 0.0
-    fit = joint_fit(patch.only(indices[~is_held_out]), iterations)
-    return cost_of(patch.only(indices[is_held_out]).under(fit.design.probe), fit.x)
+    fit, rest = joint_fit(patch.only(~is_held_out), iterations), patch.only(is_held_out)
+    return cost_of(rest.under(fit.design.probe), fit.x) / (cost_of(rest, np.ones(fit.x.shape)) or 1.0)
 
 
 def _phases(pattern: Array) -> Iterator[Array]:

@@ -35,7 +35,7 @@ def typical_slope(scan: Recorded) -> float:
 
 def _settled(patch: Recorded, slope: float) -> JointFit:
     """The cleaner the frames, the longer a fit takes to come down to their noise."""
-    for earlier, fit in itertools.pairwise(joint_fits(patch, range(20, 601, 20), slope)):
+    for earlier, fit in itertools.pairwise(joint_fits(patch, range(20, 601, 20), slope, lead=30)):
         if fit.cost >= 0.95 * earlier.cost:
             break
     return fit
