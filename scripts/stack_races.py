@@ -75,12 +75,11 @@ def pictures(cases: Iterable[Case] = ()) -> None:
     gains = collections.defaultdict(list)
     for case in cases or stacks.cases():
         error = case.error(solve(case.dataset, **case.parameters).x)
-        group = case.group if case.parameters["observed"].ndim == 3 else case.group.replace("Stacks", "Planes")
-        gains[group].append(
+        gains[case.group].append(
             [20 * math.log10(least_error(rival, case) / error) for rival in ("RichardsonLucy", "skimage-rl")]
         )
     print_header("Problems", "Won", "Mean", "Worst", "Mean over `skimage-rl`")
-    for group, (ours, theirs) in ((group, np.transpose(gains[group])) for group in sorted(gains, reverse=True)):
+    for group, (ours, theirs) in ((group, np.transpose(gains[group])) for group in gains):
         print_row(
             group, f"{sum(ours > 0)} of {ours.size}", *(f"{db:+.1f}" for db in (ours.mean(), ours.min(), theirs.mean()))
         )

@@ -21,9 +21,8 @@ PHOTONS = (10, 100, 1000, 10_000)
 
 
 def cases(first_seed: int = 700) -> Iterator[Case]:
-    for seed, (specimen, microscope, photons) in enumerate(
-        itertools.product(SPECIMENS, MICROSCOPES, PHOTONS), first_seed
-    ):
+    for seed, (specimen, microscope) in enumerate(itertools.product(SPECIMENS, MICROSCOPES), first_seed):
+        photons = PHOTONS[(seed + seed // len(MICROSCOPES)) % len(PHOTONS)]
         rng, (na, pixel, z_step, extent, power) = np.random.default_rng(seed), MICROSCOPES[microscope]
         psf = widefield(na, 0.52, 1.33, pixel, z_step, extent) ** power
         frame = np.array((20, 56, 56) if psf.ndim == 3 else (160, 160))
@@ -36,8 +35,8 @@ def cases(first_seed: int = 700) -> Iterator[Case]:
         observed = gain * rng.poisson(photons * light / light.max() + background)
         truth = gain * photons / light.max() * scene[tuple(slice(side // 2, -(side // 2)) for side in psf.shape)]
         yield Case(
-            f"Stacks, {specimen}",
-            f"{microscope}, {photons} photons, background {background:g}, gain {gain:.2g}",
+            f"Stacks, {microscope}",
+            f"{specimen}, {photons} photons, background {background:g}, gain {gain:.2g}",
             "microscopy",
             {"observed": observed, "blur": psf, "background": gain * background, "pixel": pixel, "z_step": z_step},
             error_from(truth),
