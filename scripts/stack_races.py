@@ -20,6 +20,7 @@ from scripts.race import Race, Rival, print_outcome, print_race_header
 
 # Planes, pixels along a side, and the specimen.
 STACKS = ((64, 64, "cells"), (40, 201, "nuclei"), (64, 512, "filaments"))
+RIVALS = ("numpy-rl", "numpy-aem")
 PSFS = ((8, 14, 14), (32, 64, 64))
 
 
@@ -42,11 +43,11 @@ def over_value_at(problem: Problem, solver: str, iteration: int) -> Callable[[Ve
     return lambda x: f.value(x) / values[0] - 1
 
 
-def divergence(shapes: tuple[tuple[int, int, str], ...] = STACKS) -> None:
+def divergence(shapes: tuple[tuple[int, int, str], ...] = STACKS, rivals: tuple[str, ...] = RIVALS) -> None:
     print_race_header("With no penalty, to the divergence that numpy-rl has after 50 iterations")
     for title, problem in (stack(*each, extent, reg=0) for each in shapes for extent in PSFS):
         race = Race(problem, over_value_at(problem, "numpy-rl", 50), [1e-9], budget=100)
-        for rival in ("numpy-rl", "numpy-aem"):
+        for rival in rivals:
             print_outcome(title, 0.0, race.outcomes(["AEM"], [Rival(rival)])[0])
 
 

@@ -56,6 +56,8 @@ def everything():
     truth = (1 - 0.5 * (np.hypot(rows, columns) < 0.6)) * np.exp(1j * np.sin(6 * np.arctan2(rows, columns)))
     scan = {"title": "Ptychography, 24×24 star", "truth": truth, "reg": 0.1}
     scan["probe"] = np.exp((-4 + 6j) * (rows**2 + columns**2))
+    scan["given_positions"] = rng.uniform(0, 9, (12, 2))
+    scan |= {"positions": scan["given_positions"] + rng.normal(0, 0.2, (12, 2)), "lit": np.hypot(rows, columns) < 1.2}
     scan["provenance"] = {"commit": "0123456789abcdef", "edited": True, "python": "3.11.0"}
 
     def scanned(solver, times, noise, errors=(1e-3, 1e-5), **more):

@@ -25,7 +25,7 @@ def random_weights(rng, size):
 @pytest.mark.parametrize("way", [(choice.DIRECT, 0), (choice.SHORT, 0), (choice.FEW_ROWS, 64), (choice.MANY_ROWS, 128)])
 @given(*SHAPES, st.integers(1, 700) | st.just(9001), st.integers(-30, 30), st.booleans())
 def test_correlations_by_every_way(way, count, channels, outputs, taps, samples, shift, is_weighted):
-    rng, taps = np.random.default_rng(samples), taps % 6 + 1 if way[0] == choice.SHORT else taps
+    rng, taps = np.random.default_rng(samples), taps % choice.MOST_TAPS + 1 if way[0] == choice.SHORT else taps
     signals, y = rng.normal(size=(count, channels, samples)), rng.normal(size=(outputs, count * samples))
     weights, X = random_weights(rng, y.shape[1]) if is_weighted else np.ones(y.shape[1]), lagged(signals, taps, shift)
     with pytest.MonkeyPatch.context() as patch:

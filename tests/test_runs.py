@@ -46,7 +46,9 @@ def test_every_solver_ends_well_with_every_metric(capsys):
     for name, curve in results.groupby(["dataset_name", "solver_name"]):
         assert curve["status"].iloc[-1] in ("converged", "max_runs", "stalled"), name
         assert curve["objective_suboptimality"].iloc[-1] < 0.5, name
-    assert re.search(r"Skipped on simulated \(needs intensity measurements\): .*RAF", capsys.readouterr().out)
+    assert re.search(
+        r"Skipped on simulated \(needs the intensities behind a known operator\): .*RAF", capsys.readouterr().out
+    )
     starts = results[results["stop_val"] == 0]
     assert_allclose(starts["objective_suboptimality"], 1)
     assert (

@@ -156,7 +156,9 @@ def test_every_imported_package_is_declared():
         # A solver may also declare its own.
         own = names(re.findall(r'"(pip::[^"]+)"', file.read_text()))
         for module in {module.partition(".")[0] for module in modules} - sys.stdlib_module_names:
-            if not (ROOT / module).is_dir() and not names(providers.get(module, [module])) & (declared | own):
+            if not (ROOT / module).is_dir() and not names(providers.get(module, [module, f"{module}-py"])) & (
+                declared | own
+            ):
                 missing[module] = file.name
     assert not missing
 
