@@ -51,11 +51,11 @@ def divergence(shapes: tuple[tuple[int, int, str], ...] = STACKS, rivals: tuple[
             print_outcome(title, 0.0, race.outcomes(["AEM"], [Rival(rival)])[0])
 
 
-def total_variation(shapes: tuple[tuple[int, int, str], ...] = STACKS[:2]) -> None:
+def total_variation(shapes: tuple[tuple[int, int, str], ...] = STACKS[:1]) -> None:
     print_race_header("Under tv_iso at the default weight, to an excess")
     for title, problem in (stack(*each, extent) for each in shapes for extent in PSFS):
         race = Race(problem, over_value_at(problem, "AEM", 700), [1e-3], budget=100)
-        rival = Rival("numpy-aem", tuned={"inner": 2, "period": 24, "caution": 50.0})
+        rival = Rival("numpy-aem", tuned={"period": 24})
         print_outcome(title, 1e-3, race.outcomes(["AEM"], [rival])[0])
 
 
