@@ -35,9 +35,8 @@ class JointFit(NamedTuple):
 def calibrated(scan: Recorded, iterations: int) -> Recorded:
     if not iterations:
         return scaled(scan)
-    return scan.under(
-        _tilted_like(next(joint_fits(scan, [iterations], lead=iterations // 2)).design.probe, scan.design)
-    )
+    fit = next(joint_fits(scan, [iterations], lead=iterations // 2))
+    return scan.under(_tilted_like(fit.design.probe, scan.design))
 
 
 def joint_fit(scan: Recorded, iterations: int) -> JointFit:
