@@ -8,7 +8,7 @@ from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.compiler.jit import inlined, kernel
 from benchmark_utils.compiler.lanes import lanes_of, load, same, store
 
-# The difference that gives a pixel's slope. It is exact for lines, and within 3% up to a quarter of a cycle a pixel.
+# The difference that gives a pixel's slope. It is exact for lines, and within 6% up to a quarter of a cycle a pixel.
 _SLOPE = np.array([0.135, -0.77, 0.0, 0.77, -0.135])
 TAPS = len(_SLOPE) + 1
 # How many of the taps lie before the pixel that a position is past.

@@ -4,6 +4,7 @@ import dataclasses
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import distance_transform_edt
 
 from benchmark_utils.compiler.arrays import Array
 from benchmark_utils.operators.scan import Ptychography
@@ -34,12 +35,8 @@ class Recorded(NamedTuple):
 
     def mean_frame(self) -> Array:
         """Of the intensities. A pixel that was never measured gets that of the nearest which was."""
-        from scipy.ndimage import distance_transform_edt
-
-        total, shares = (
-            np.einsum("jkl,jkl->kl", self.amplitudes, self.amplitudes, dtype=float),
-            (self.masks() > 0).mean(axis=0),
-        )
+        total = np.einsum("jkl,jkl->kl", self.amplitudes, self.amplitudes, dtype=float)
+        shares = (self.masks() > 0).mean(axis=0)
         nearest = distance_transform_edt(shares == 0, return_distances=False, return_indices=True)
         return total[*nearest] / (len(self.amplitudes) * shares[*nearest])
 
